@@ -1,0 +1,35 @@
+"""The errors that taalash raises on purpose."""
+
+import os
+
+
+class TaalashError(Exception):
+    """A cause in plain words, and the file that it concerns when there is one."""
+
+    def __init__(self, cause: str, path: str | os.PathLike[str] | None = None) -> None:
+        self.cause = cause
+        self.path = None if path is None else os.fspath(path)
+        super().__init__(cause, self.path)
+
+    def __str__(self) -> str:
+        return self.cause if self.path is None else f"{self.path}: {self.cause}"
+
+
+class AudioError(TaalashError):
+    """One recording cannot be read. A run over many files goes on."""
+
+
+class ModelError(TaalashError):
+    """A model file is unusable, or the model cannot do what was asked."""
+
+
+class DatasetError(TaalashError):
+    """Labelled data is unusable."""
+
+
+class SetupError(TaalashError):
+    """Something must be installed or fetched first; the message says how."""
+
+
+class UsageError(TaalashError):
+    """The arguments make no sense together."""

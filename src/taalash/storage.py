@@ -1,0 +1,39 @@
+"""Where taalash keeps things, and how it writes them without leaving half a file."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_dir(*parts: str) -> Path:
+    """A folder for things that can be made again. It is created if need be."""
+    home = os.environ.get("TAALASH_HOME")
+    root = Path(home, "cache") if home else platformdirs.user_cache_path("taalash")
+    return _created(root.joinpath(*parts))
+
+
+def data_dir(*parts: str) -> Path:
+    """A folder for things that users would miss. It is created if need be."""
+    home = os.environ.get("TAALASH_HOME")
+    root = Path(home) if home else platformdirs.user_data_path("taalash")
+    return _created(root.joinpath(*parts))
+
+
+def _created(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `target` only if the block succeeds."""
+    scratch = target.with_name(f".taalash-{uuid.uuid4().hex}.part")
+    try:
+        yield scratch
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
