@@ -108,6 +108,7 @@ class AudioFile(_Decoder):
         super().__init__(os.fspath(path))
         self._open()
         self._trusts_timestamps = True
+        self._early: float = 0.0
         if self._stated_seconds() > MAX_SECONDS:
             try:
                 self._check_length(self.duration)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 _SUFFIXES = (
-    "3gp aac ac3 aif aifc aiff alac amr ape asf au avi caf dff dsf flac flv m4a m4b m4v mka mkv mov mp2 mp3 mp4 "
-    "mpc mpeg mpg mpga oga ogg ogv opus ra rm shn snd spx tak tta w64 wav wave weba webm wma wmv wv"
+    "3gp aac ac3 aif aifc aiff alac amr ape asf au avi caf dsf flac flv m4a m4b m4v mka mkv mov mp2 "
+    "mp3 mp4 mpc mpeg mpg mpga oga ogg ogv opus ra rm shn snd spx tak tta w64 wav wave weba webm wma wmv wv"
 )
 AUDIO_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"})

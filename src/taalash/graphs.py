@@ -1,0 +1,72 @@
+"""Building and running ONNX graphs."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+OPSET, IR_VERSION = 17, 8
+
+
+def open_session(graph: bytes, *, threads: int = 1) -> Any:
+    """An ONNX Runtime session on the CPU, which may be called from several threads at once."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.set_denormal_as_zero", "1")
+    options.add_session_config_entry("session.load_model_format", "ONNX")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class GraphBuilder:
+    """Collects nodes. Each operand is the name of an earlier result, or an array to store in the graph."""
+
+    def __init__(self) -> None:
+        import onnx
+
+        self._onnx = onnx
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def add(self, operator: str, *operands: str | ArrayLike, **attributes: Any) -> str:
+        """Append a node and return the name of its result."""
+        names = [operand if isinstance(operand, str) else self._constant(operand) for operand in operands]
+        result = f"n{len(self._nodes)}"
+        self._nodes.append(self._onnx.helper.make_node(operator, names, [result], **attributes))
+        return result
+
+    def dense(self, source: str, weights: ArrayLike, bias: ArrayLike) -> str:
+        """`source @ weights + bias`."""
+        return self.add("Add", self.add("MatMul", source, weights), bias)
+
+    def _constant(self, values: ArrayLike) -> str:
+        array = np.asarray(values)
+        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        name = f"c{len(self._constants)}"
+        self._constants.append(self._onnx.numpy_helper.from_array(array, name))
+        return name
+
+    def build(self, inputs: Mapping[str, Sequence[int]], outputs: Mapping[str, tuple[str, int]]) -> bytes:
+        """Serialise, given each input's shape and each output's source and width, batch axis left out."""
+        helper, float32 = self._onnx.helper, self._onnx.TensorProto.FLOAT
+        renames = [helper.make_node("Identity", [source], [name]) for name, (source, _) in outputs.items()]
+        graph = helper.make_graph(
+            self._nodes + renames,
+            "taalash",
+            [helper.make_tensor_value_info(n, float32, ["batch", *shape]) for n, shape in inputs.items()],
+            [
+                helper.make_tensor_value_info(n, float32, ["batch", width])
+                for n, (_, width) in outputs.items()
+            ],
+            self._constants,
+        )
+        model = helper.make_model(
+            graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION
+        )
+        return bytes(model.SerializeToString())
