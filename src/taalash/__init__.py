@@ -1,3 +1,43 @@
-"""Name a recording's genre and tala."""
+"""Name a recording's genre and tala, learn a collection's own genres, and say how far to trust the answers."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from taalash.errors import TaalashError as TaalashError
 
 __version__ = "0.1.0"
+
+# Imported on first use, so that classifying does not wait for what only training needs.
+_HOMES = {
+    "Evaluation": "evaluation.result",
+    "Model": "models.model",
+    "Result": "models.result",
+    "classify": "models.model",
+    "classify_all": "models.model",
+    "compare": "evaluation.compare",
+    "evaluate": "evaluation.evaluate",
+    "load_model": "models.model",
+    "train": "training.train",
+}
+__all__ = ["TaalashError", *_HOMES]
+
+if TYPE_CHECKING:
+    from taalash.evaluation.compare import compare as compare
+    from taalash.evaluation.evaluate import evaluate as evaluate
+    from taalash.evaluation.result import Evaluation as Evaluation
+    from taalash.models.model import Model as Model
+    from taalash.models.model import classify as classify
+    from taalash.models.model import classify_all as classify_all
+    from taalash.models.model import load_model as load_model
+    from taalash.models.result import Result as Result
+    from taalash.training.train import train as train
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'taalash' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"taalash.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,11 +1,29 @@
 """Music made from nothing, so that taalash can be tried and tested without anyone's recordings."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 import numpy as np
 
 from taalash.arrays import Floats
+from taalash.audio import write_audio
 
 RATE = 22_050
 _MINOR_SCALE = np.array([0, 2, 3, 5, 7, 8, 10])
+
+
+def write_demo(folder: Path) -> list[Path]:
+    """Write the demo's recordings into `folder`, leaving alone any file that is already there."""
+    makers: dict[str, Callable[[], Floats]] = {
+        "dance-loop.mp3": dance_loop,
+        "keyboard-piece.mp3": keyboard_piece,
+        "hiss.mp3": lambda: _finished(np.random.default_rng(0).standard_normal(8 * RATE)) / 8,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, make in makers.items():
+        if not (folder / name).exists():
+            write_audio(folder / name, make(), RATE, bit_rate=96_000)
+    return [folder / name for name in makers]
 
 
 def dance_loop(seconds: float = 24, *, seed: int = 0) -> Floats:
@@ -22,9 +40,7 @@ def dance_loop(seconds: float = 24, *, seed: int = 0) -> Floats:
     for count in range(int(seconds / step)):
         chord, start = chords[count // 16 % 4], count * step
         brightness = 1.4 + 0.5 * np.sin(count / 20)
-        _place(
-            track, start, 0.16 * _note(_pitch(root + 24, chord + arpeggio[count % 16]), 0.3, brightness, 12)
-        )
+        _place(track, start, 0.16 * _note(_pitch(root + 24, chord + arpeggio[count % 16]), 0.3, brightness, 12))
         _place(track, start, hat * (1.0 if count % 4 == 2 else 0.35))
         if count % 4 == 0:
             _place(track, start, kick + clap * (count % 8 == 4))

@@ -60,13 +60,8 @@ class GraphBuilder:
             self._nodes + renames,
             "taalash",
             [helper.make_tensor_value_info(n, float32, ["batch", *shape]) for n, shape in inputs.items()],
-            [
-                helper.make_tensor_value_info(n, float32, ["batch", width])
-                for n, (_, width) in outputs.items()
-            ],
+            [helper.make_tensor_value_info(n, float32, ["batch", width]) for n, (_, width) in outputs.items()],
             self._constants,
         )
-        model = helper.make_model(
-            graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION
-        )
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)
         return bytes(model.SerializeToString())

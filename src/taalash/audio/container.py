@@ -66,9 +66,7 @@ def _wav_outruns_its_header(path: Path, size: int) -> bool:
             if chunk[:4] == b"data":
                 after = file.read(8)
                 left = size - file.tell()
-                is_chunk = (
-                    after[:4].replace(b" ", b"a").isalnum() and int.from_bytes(after[4:], "little") <= left
-                )
+                is_chunk = after[:4].replace(b" ", b"a").isalnum() and int.from_bytes(after[4:], "little") <= left
                 return left > 4096 and not is_chunk and not after.startswith((b"ID3", b"APETAGEX"))
     return False
 

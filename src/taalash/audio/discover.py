@@ -20,7 +20,7 @@ def find_audio(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path]:
     """
     seen: set[tuple[int, int]] = set()
     for path in map(Path, paths):
-        if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
+        if os.path.isdir(path):
             yield from _walk(path, seen)
         else:
             yield path
@@ -46,7 +46,7 @@ def _walk(folder: Path, seen: set[tuple[int, int]]) -> Iterator[Path]:
         path = folder / entry.name
         if not entry.is_symlink():
             is_folder = entry.is_dir()
-        elif os.path.exists(path):  # noqa: PTH110 - Path.exists raises where this says no
+        elif os.path.exists(path):
             is_folder = path.is_dir()
             if is_folder and folder.resolve().is_relative_to(path.resolve()):
                 continue  # a link upwards would lead out of the folder that was asked for

@@ -21,9 +21,7 @@ class AudioArray(Audio):
     def __init__(self, samples: NDArray[Any], rate: int) -> None:
         super().__init__(None)
         if samples.ndim not in (1, 2) or samples.dtype.kind not in "fiu":
-            raise AudioError(
-                f"samples must be real numbers in 1 or 2 axes, not {samples.dtype}{samples.shape}"
-            )
+            raise AudioError(f"samples must be real numbers in 1 or 2 axes, not {samples.dtype}{samples.shape}")
         if samples.ndim == 1:
             samples = samples[:, None]
         elif 0 < samples.shape[0] < samples.shape[1]:

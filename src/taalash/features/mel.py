@@ -36,9 +36,7 @@ def power_spectrogram(samples: Floats, *, n_fft: int, hop: int, centred: bool = 
     return np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)
 
 
-def log_mel(
-    samples: Floats, *, rate: int = 16_000, n_fft: int = 512, hop: int = 256, bands: int = 96
-) -> Floats:
+def log_mel(samples: Floats, *, rate: int = 16_000, n_fft: int = 512, hop: int = 256, bands: int = 96) -> Floats:
     """`log10(1 + 10000 power)` in mel bands, (frames, bands). The defaults are musicnn's."""
     power = power_spectrogram(samples, n_fft=n_fft, hop=hop) @ mel_filters(rate, n_fft, bands)
     return np.log10(1 + 10_000 * power)

@@ -18,20 +18,21 @@ LEVEL = 0.12
 _SILENCE = 4e-5
 
 
-def consecutive_windows(blocks: Iterable[Floats]) -> Iterator[Floats]:
-    """Yield window after window from a stream of samples at `RATE`.
+def consecutive_windows(blocks: Iterable[Floats], rate: int = RATE) -> Iterator[Floats]:
+    """Yield window after window from a stream of samples.
 
     A remainder of a second or more gives a last window that reaches back into the one before. A stream
     shorter than one window is yielded as it is.
     """
+    size = round(rate * WINDOW_SECONDS)
     previous = pending = np.empty(0, np.float32)
     for block in blocks:
         pending = np.concatenate([pending, block])
-        while len(pending) >= WINDOW:
-            previous, pending = pending[:WINDOW], pending[WINDOW:]
+        while len(pending) >= size:
+            previous, pending = pending[:size], pending[size:]
             yield previous
-    if len(pending) >= MIN_SECONDS * RATE or (len(pending) and not len(previous)):
-        yield np.concatenate([previous, pending])[-WINDOW:]
+    if len(pending) >= MIN_SECONDS * rate or (len(pending) and not len(previous)):
+        yield np.concatenate([previous, pending])[-size:]
 
 
 def levelled(samples: Floats) -> Floats | None:

@@ -40,10 +40,11 @@ def prepare() -> Any:
 
 @cache
 def _session() -> Any:
-    return open_session(_graph())
+    return open_session(_stored_graph())
 
 
-def _graph() -> bytes:
+def _stored_graph() -> bytes:
+    """The graph from the cache, built first if it is not there."""
     path = cache_dir("encoders") / _GRAPH_NAME
     if graph := _intact(path):
         return graph

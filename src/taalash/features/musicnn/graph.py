@@ -29,8 +29,7 @@ class _Network:
     def norm(self, number: int) -> tuple[Floats, Floats]:
         """A batch-norm layer as scale and shift."""
         gamma, beta, mean, variance = (
-            self.weights[f"{norm_name(number)}/{part}"]
-            for part in ("gamma", "beta", "moving_mean", "moving_variance")
+            self.weights[f"{norm_name(number)}/{part}"] for part in ("gamma", "beta", "moving_mean", "moving_variance")
         )
         scale = gamma / np.sqrt(variance + _EPSILON)
         return scale, beta - mean * scale

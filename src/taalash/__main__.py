@@ -1,0 +1,6 @@
+"""`python -m taalash`."""
+
+from taalash.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""Options that several commands share."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+from taalash.cli.output import Format
+from taalash.errors import UsageError
+
+FormatOption: TypeAlias = Annotated[Format, typer.Option("--format", help="How to print the results.")]
+ModelOption: TypeAlias = Annotated[
+    str, typer.Option("--model", "-m", metavar="MODEL", help="A built-in model (default, indian) or a file.")
+]
+EncoderFoldersOption: TypeAlias = Annotated[
+    list[Path] | None,
+    typer.Option("--encoder", metavar="FOLDER", help="The encoder's folder, if the model was trained on one."),
+]
+ReportOption: TypeAlias = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Also write a report that opens in a browser.")
+]
+
+
+def check_writable(*paths: Path | None) -> None:
+    """Refuse an output path before the work, not after it."""
+    for path in filter(None, paths):
+        if path.is_dir():
+            raise UsageError("it is a folder; name a file to write", path)
+        if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+            raise UsageError("its folder does not exist or cannot be written to", path)
+
+
+def parse_settings(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
+    """`--set NAME=VALUE` pairs, with numbers and true or false as such, and the `named` options that were given."""
+    settings = {name: value for name, value in named.items() if value is not None}
+    for pair in pairs or ():
+        name, equals, text = pair.partition("=")
+        if not equals:
+            raise UsageError(f"--set takes NAME=VALUE, not {pair!r}")
+        try:
+            settings[name] = json.loads(text)
+        except ValueError:
+            settings[name] = text
+    return settings

@@ -1,0 +1,99 @@
+"""`taalash train`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import typer
+
+from taalash.cli.messages import say, status_line
+from taalash.cli.options import FormatOption, check_writable, parse_settings
+from taalash.cli.output import Format, Row, print_document, print_table
+from taalash.errors import UsageError
+
+if TYPE_CHECKING:
+    from taalash.datasets.layouts import Target
+
+
+class LabelKind(StrEnum):
+    """Which of Saraga's labels to use."""
+
+    form = "form"
+    tala = "tala"
+
+    def literal(self) -> "Target":
+        return "form" if self is LabelKind.form else "tala"
+
+
+DataArgument: TypeAlias = Annotated[
+    Path,
+    typer.Argument(help="A folder a class, a CSV manifest, a feature table, or a public set as downloaded."),
+]
+EncoderOption: TypeAlias = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="musicnn (the default), descriptors, a Hugging Face name or folder, several joined by +, or none.",
+    ),
+]
+SeedOption: TypeAlias = Annotated[int, typer.Option(min=0, max=2**31, help="Seeds the folds and the training.")]
+AugmentOption: TypeAlias = Annotated[
+    int | None, typer.Option(min=0, max=20, help="Degraded copies of each recording to learn from as well.")
+]
+TargetOption: TypeAlias = Annotated[LabelKind, typer.Option(help="For Saraga: label tracks by form or by tala.")]
+PresetOption: TypeAlias = Annotated[str | None, typer.Option(help="For donn: `paper` is the paper's set-up.")]
+SetOption: TypeAlias = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting of the architecture.")
+]
+
+
+def train(
+    data: DataArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The model file to write.")],
+    arch: Annotated[
+        str, typer.Option(metavar="NAME", help="probe, donn, convdeconv, alexnet, vgg16 or rnn.")
+    ] = "probe",
+    encoder: EncoderOption = None,
+    seed: SeedOption = 0,
+    augment: AugmentOption = None,
+    target: TargetOption = LabelKind.form,
+    preset: PresetOption = None,
+    setting: SetOption = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Learn a model from labelled recordings."""
+    import zipfile
+
+    from taalash.training.train import train
+
+    check_writable(output)
+    if output.is_file() and output.stat().st_size and output.suffix != ".taalash" and not zipfile.is_zipfile(output):
+        raise UsageError("it exists and is not a model, so it is not overwritten", output)
+    model = train(
+        data,
+        output,
+        arch=arch,
+        encoder=encoder,
+        seed=seed,
+        augment=augment,
+        target=target.literal(),
+        settings=parse_settings(setting, preset=preset),
+        progress=status_line,
+    )
+    card = model.card
+    summary = {"model": str(output), **{key: card[key] for key in ("arch", "labels", "parameters")}}
+    summary |= {**card["figures"], "skipped": card["training"]["skipped"], "notes": card["notes"]}
+    print_document(summary, form, lambda: _show(summary))
+    if summary["skipped"]:
+        say(f"{summary['skipped']} file(s) could not be used; they are listed above.")
+        raise typer.Exit(1)
+
+
+def _show(summary: Row) -> None:
+    lines = [("Model", summary["model"]), ("Labels", ", ".join(summary["labels"]))]
+    if summary["n"]:
+        low, high = summary["accuracy_interval"]
+        rows = "the valid rows, which also tuned it" if summary["protocol"] == "given" else "held-out groups"
+        figure = f"{summary['accuracy']:.1%} ({low:.1%} to {high:.1%}) on {summary['n']} recordings: {rows}"
+        lines.append(("Top-1", figure))
+    print_table([*lines, *(("Note", note) for note in summary["notes"])])

@@ -1,0 +1,83 @@
+"""CSV files as spreadsheets save them."""
+
+import csv
+import io
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from taalash.errors import DatasetError
+
+PATH_COLUMNS = ("path", "file_path", "filepath", "filename", "file_name", "file")
+_LABEL_COLUMNS = ("label", "genre", "class", "tala", "taal")
+_HEADER_WITHIN = 30
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Column names in lower case, the label's named `label`, and each row by the line that it ends on."""
+
+    path: Path
+    delimiter: str
+    columns: list[str]
+    rows: dict[int, dict[str, str]]
+
+    @cached_property
+    def blank_columns(self) -> set[str]:
+        """The columns in which no row has anything."""
+        return {name for name in self.columns if not any(row[name] for row in self.rows.values())}
+
+    def error(self, line: int, cause: str) -> DatasetError:
+        """An error that points at a line."""
+        return DatasetError(f"line {line}: {cause}", self.path)
+
+
+def read_sheet(path: Path, *, labelled: bool = True) -> Sheet:
+    """Read a sheet, finding its delimiter and header. Unless `labelled`, it may lack a label column."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        delimiter, skipped = _find_header(text, path, labelled)
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
+        lines = dict((reader.line_num, cells) for cells in islice(reader, skipped, None))  # noqa: C402
+    except OSError as error:
+        raise DatasetError(f"it cannot be read ({error.strerror})", path) from error
+    except UnicodeDecodeError as error:
+        raise DatasetError("it is not UTF-8 text; save it as 'CSV UTF-8'", path) from error
+    except csv.Error as error:
+        raise DatasetError(f"it is not well-formed CSV; check its quotation marks ({error})", path) from error
+    header = lines.pop(min(lines))
+    columns = [_column_name(cell) for cell in header]
+    label = next((name for name in _LABEL_COLUMNS if name in columns), None)
+    columns = ["label" if name == label else name for name in columns]
+    sheet = Sheet(path, delimiter, [name for name in columns if name], {})
+    if repeated := {name for name in sheet.columns if columns.count(name) > 1}:
+        raise DatasetError(f"two columns are named {min(repeated)!r}", path)
+    for line, cells in lines.items():
+        if any(cell.strip() for cell in cells[len(columns) :]):
+            raise sheet.error(line, f"more cells than the header has; quote any cell that holds {delimiter!r}")
+        if any(cell.strip() for cell in cells) and cells != header:
+            padded = cells + [""] * len(columns)
+            row = {name: cell.strip() for name, cell in zip(columns, padded, strict=False) if name}
+            sheet.rows[line] = row
+    return sheet
+
+
+def _column_name(cell: str) -> str:
+    return "_".join(cell.casefold().split())
+
+
+def _find_header(text: str, path: Path, labelled: bool) -> tuple[str, int]:
+    """The delimiter, and how many rows of titles come before the header."""
+    candidates = [
+        (number, delimiter, [_column_name(cell) for cell in cells if cell.strip()])
+        for delimiter in ",;\t|"
+        for number, cells in enumerate(
+            islice(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), _HEADER_WITHIN)
+        )
+    ]
+    headers = [c for c in candidates if len(c[2]) > 1 and set(c[2]) & set(_LABEL_COLUMNS)]
+    if not headers and (labelled or not candidates):
+        raise DatasetError("no header row with a `label` column was found; a manifest needs `path` and `label`", path)
+    number, delimiter, _ = max(headers or candidates, key=lambda c: (len(c[2]), -c[0]))
+    return delimiter, number

@@ -1,0 +1,61 @@
+"""Feature tables: a row a recording, with numbers in place of audio."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from taalash.datasets.dataset import Dataset, Example
+from taalash.datasets.manifest import passed_over, row_group, row_split
+from taalash.datasets.sheets import PATH_COLUMNS, Sheet
+
+# These identify a row. In a sorted table they would give the label away.
+_NOT_FEATURES = re.compile(
+    "|".join([*PATH_COLUMNS, "label", "artist", "group", "split", "fold", "name", "title", "album", "source"])
+    + r"|length|duration|sr|sample_rate|index|idx|row|no|#|(.*_)?id|unnamed:_\d+|(label|class|genre)_.*"
+)
+_NUMBER = re.compile(r"[-+\u2212]?[\d.,' \u00a0\u202f]*\d\.?(e[-+]?\d+)?", re.IGNORECASE)
+_LARGEST = 1e18
+
+
+def feature_columns(sheet: Sheet) -> list[str]:
+    """The columns that hold mostly numbers and do not identify the row."""
+    sample = list(sheet.rows.values())[:200]
+    return [
+        name
+        for name in sheet.columns
+        if not _NOT_FEATURES.fullmatch(name)
+        and 2 * sum(bool(_NUMBER.fullmatch(row[name])) for row in sample) > sum(bool(row[name]) for row in sample)
+    ]
+
+
+def read_table(sheet: Sheet, *, labelled: bool = True) -> Dataset:
+    """Every feature cell must be a number. Decimal commas are read only where no cell has a point."""
+    columns = feature_columns(sheet)
+    name_column = next((name for name in PATH_COLUMNS if name in sheet.columns), None)
+    has_points = any("." in row[name] for row in sheet.rows.values() for name in columns)
+    examples, unlabelled = [], []
+    for line, row in sheet.rows.items():
+        if labelled and not row["label"]:
+            unlabelled.append(line)
+            continue
+        values = np.array([_number(sheet, line, name, has_points) for name in columns], np.float32)
+        name = Path((row[name_column] if name_column else "") or f"line {line}")
+        split = row_split(sheet, line)
+        examples.append(Example(name, row.get("label", ""), row_group(row), split, values=values))
+    notes = passed_over(unlabelled, "a label")
+    if words := [name for name in sheet.columns if name not in columns and not _NOT_FEATURES.fullmatch(name)]:
+        notes += (f"Not used, since they hold no numbers: the columns {', '.join(words)}.",)
+    return Dataset(sheet.path, tuple(examples), tuple(columns), notes)
+
+
+def _number(sheet: Sheet, line: int, column: str, has_points: bool) -> float:
+    written = sheet.rows[line][column]
+    plain = written.replace("\u2212", "-")
+    try:
+        value = float(plain if has_points else plain.replace(",", "."))
+    except ValueError:
+        value = np.nan
+    if not abs(value) < _LARGEST:
+        raise sheet.error(line, f"{column} is {written!r}; write a plain number such as 1234.5")
+    return value

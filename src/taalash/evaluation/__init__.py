@@ -1,0 +1,1 @@
+"""Measuring models honestly: evaluate, compare and the report."""

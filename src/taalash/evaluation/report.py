@@ -1,0 +1,46 @@
+"""One HTML file that opens offline."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from taalash import __version__
+from taalash.evaluation import plots
+from taalash.evaluation.result import Evaluation
+from taalash.storage import replacing
+from taalash.text import printable
+
+_PROTOCOLS = {
+    "given": "the given recordings",
+    "grouped": "grouped folds",
+    "random": "a random 80:20 split (optimistic)",
+}
+
+
+def render_report(evaluations: Sequence[Evaluation], *, title: str) -> str:
+    """The page for one evaluation, or for several side by side."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("taalash.evaluation"),
+        autoescape=True,
+        trim_blocks=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_as_text,
+    )
+    environment.filters["percent"] = lambda share: "" if share is None else f"{100 * share:.1f}\u202f%"
+    return environment.get_template("report.html").render(
+        title=title, evaluations=evaluations, protocols=_PROTOCOLS, plots=plots, version=__version__
+    )
+
+
+def _as_text(value: Any) -> Any:
+    """Escapes for the bytes of a name that are not UTF-8. Markup, a subclass of `str`, is left alone."""
+    return printable(value) if type(value) is str else value
+
+
+def write_report(evaluations: Sequence[Evaluation], path: str | os.PathLike[str], *, title: str) -> None:
+    """Write the page whole or not at all."""
+    with replacing(Path(path)) as scratch:
+        scratch.write_text(render_report(evaluations, title=title), encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The model file, inference, calibration and the built-in models."""

@@ -1,0 +1,139 @@
+"""The `.taalash` file: a zip of a JSON card, an ONNX graph and plain arrays. Nothing in it is run as code."""
+
+import hashlib
+import io
+import json
+import os
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taalash.errors import ModelError
+from taalash.storage import replacing
+
+FORMAT_VERSION = 1
+BUILTIN_FOLDER = Path(__file__).parent / "builtin"
+MAX_UNPACKED_BYTES = 2**31
+_CARD, _GRAPH = "card.json", "model.onnx"
+_REQUIRED = {"arch": str, "labels": list, "parameters": int}
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """A model as stored. The card needs `arch`, `labels` and `parameters`; writing adds version and digest."""
+
+    card: dict[str, Any]
+    graph: bytes
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+
+    def members(self) -> dict[str, bytes]:
+        """The zip's contents but for the card."""
+        members = {_GRAPH: self.graph}
+        for name, array in self.arrays.items():
+            buffer = io.BytesIO()
+            np.save(buffer, array, allow_pickle=False)
+            members[f"{name}.npy"] = buffer.getvalue()
+        return members
+
+    def stamped(self) -> "ModelFile":
+        """This model with the card as it will be read back: with its version, and the digest that identifies it."""
+        card = json.loads(json.dumps({"format_version": FORMAT_VERSION, **self.card}, allow_nan=False))
+        return ModelFile(card | {"digest": _digest(card, self.members())}, self.graph, self.arrays)
+
+
+def builtin_names() -> list[str]:
+    """The models that ship in the package."""
+    return sorted(path.stem for path in BUILTIN_FOLDER.glob("*.taalash"))
+
+
+def pack(model: ModelFile) -> bytes:
+    """The file's bytes. Equal models give equal bytes."""
+    card, members = model.stamped().card, model.members()
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in {_CARD: json.dumps(card, indent=1).encode(), **members}.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED if len(content) < 2**24 else None)
+    return packed.getvalue()
+
+
+def write_model_file(model: ModelFile, path: str | os.PathLike[str]) -> None:
+    """Write the whole file or leave the old one."""
+    try:
+        with replacing(Path(path)) as scratch:
+            scratch.write_bytes(pack(model))
+    except OSError as error:
+        raise ModelError(f"the model cannot be written ({error.strerror})", path) from error
+
+
+def read_model_file(name: str | os.PathLike[str]) -> ModelFile:
+    """Read a built-in model by name, or a file. Raises `ModelError` if it is cut, altered or too new."""
+    if isinstance(name, str) and name in builtin_names():
+        return unpack(BUILTIN_FOLDER / f"{name}.taalash", name)
+    if not Path(name).is_file():
+        raise ModelError(f"no such model file; the built-in models are {', '.join(builtin_names())}", name)
+    model = unpack(Path(name), name)
+    _check_self_contained(model.graph, name)
+    return model
+
+
+def unpack(source: Path | io.BytesIO, name: str | os.PathLike[str] | None = None) -> ModelFile:
+    """Open a file's zip and check its version and digest."""
+    try:
+        with zipfile.ZipFile(source) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise ModelError("it unpacks to more than the limit of 2 GiB", name)
+            card = json.loads(archive.read(_CARD))
+            if card["format_version"] > FORMAT_VERSION:
+                raise ModelError(
+                    f"its format version, {card['format_version']}, is newer than this taalash reads "
+                    f"({FORMAT_VERSION}); upgrade taalash",
+                    name,
+                )
+            members = {member: archive.read(member) for member in archive.namelist() if member != _CARD}
+        if card["digest"] != _digest(card, members):
+            raise ModelError("it was altered after it was written: its digest does not match", name)
+        if not all(isinstance(card[key], kind) for key, kind in _REQUIRED.items()):
+            raise ModelError("its card is malformed", name)
+        graph = members.pop(_GRAPH)
+        arrays = {
+            member.removesuffix(".npy"): np.load(io.BytesIO(content), allow_pickle=False)
+            for member, content in members.items()
+        }
+    except OSError as error:
+        raise ModelError(f"it cannot be read ({error.strerror or error})", name) from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError) as error:
+        raise ModelError(f"it is not a whole taalash model file ({error})", name) from error
+    return ModelFile(card, graph, arrays)
+
+
+def _digest(card: dict[str, Any], members: dict[str, bytes]) -> str:
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in members.items()}
+    signed = {key: value for key, value in card.items() if key != "digest"}
+    return hashlib.sha256(json.dumps([signed, hashes], sort_keys=True).encode()).hexdigest()
+
+
+def _check_self_contained(graph: bytes, name: str | os.PathLike[str]) -> None:
+    """Refuse a graph that could make ONNX Runtime open another file or loop without end."""
+    import onnx
+
+    try:
+        model = onnx.load_model_from_string(graph)
+    except Exception as error:  # protobuf's DecodeError, without importing protobuf by name
+        raise ModelError("its graph is not ONNX", name) from error
+    attributes = [attribute for node in model.graph.node for attribute in node.attribute]
+    tensors = [*model.graph.initializer, *(t for a in attributes for t in (a.t, *a.tensors))]
+    if (
+        model.functions
+        or model.graph.sparse_initializer
+        or any(node.domain not in ("", "ai.onnx") for node in model.graph.node)
+        or any(a.HasField("g") or a.graphs or a.HasField("sparse_tensor") or a.sparse_tensors for a in attributes)
+        or any(tensor.external_data or tensor.data_location for tensor in tensors)
+    ):
+        raise ModelError("its graph refers to outside data or to operators that taalash does not run", name)
