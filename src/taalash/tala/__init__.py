@@ -1,0 +1,1 @@
+"""Thekas as data, their rendering, and their recognition."""

@@ -1,0 +1,180 @@
+"""From the readings of every grid to sections, each with its tala, tempo and matras.
+
+Evidence is gathered in steps of about a second. One best path through the talas cuts the recording into
+sections; within a section a second path, through the grids, follows the tempo from band to band.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from taalash.arrays import Bools, Floats, Ints
+from taalash.tala.grids import read_grid
+from taalash.tala.pulse import TEMPO_BANDS, both_phases, track_pulse
+from taalash.tala.result import Section
+from taalash.tala.strokes import Strokes
+from taalash.tala.thekas import TALAS, Tala
+
+_FEWEST_BEATS = 4
+
+# Evidence is a belief from 0 to 1 for each step, so costs are in seconds of full belief.
+_NO_TALA_BELIEF = 0.2
+_SECTION_COST = 5.0
+_NEXT_BAND_COST, _FAR_BAND_COST = 0.5, 5.0
+
+_CLEAR_STROKE = 0.7
+_LONGEST_REST = 8.0  # seconds without a clear stroke inside a theka
+_OK_BELIEF, _OK_SHARE, _OK_CYCLES = 0.5, 0.7, 1.5
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """For each grid its band, beats and counts; and beliefs (steps, grids, talas + 1), unknown cycles last."""
+
+    edges: Floats
+    bands: Ints
+    beats: list[Floats]
+    matras: list[Ints]
+    beliefs: Floats
+
+
+def decode(strokes: Strokes, seconds: float, network: Callable[[Floats], Floats]) -> list[Section]:
+    """Sections that cover the recording. `network` is the one that `read_grid` takes."""
+    edges = np.linspace(0, seconds, max(1, round(seconds)) + 1)
+    drummed = _drummed(strokes, edges)
+    evidence = _gather(strokes, edges, network) if drummed.any() else None
+    if evidence is None:
+        return [Section(status="no_tala", start=0.0, end=round(seconds, 3))]
+    talas = evidence.beliefs[:, :, :-1].max(axis=1) * drummed[:, None]
+    rewards = np.column_stack([talas, np.full(len(talas), _NO_TALA_BELIEF)])
+    path = best_path(rewards, _SECTION_COST * (1 - np.eye(rewards.shape[1])))
+    sections = []
+    for steps in _runs(np.where(drummed, path, -1)):
+        if drummed[steps.start]:
+            sections.append(_judge(evidence, strokes, steps))
+        else:
+            sections.append(Section(status="no_tala", **_span(edges, steps)))
+    return sections
+
+
+def best_path(rewards: Floats, costs: Floats) -> Ints:
+    """The states (steps,) with the most `rewards` (steps, states), less `costs` (to, from) of changing."""
+    came_from = np.empty(rewards.shape, np.int16)
+    total = np.zeros(rewards.shape[1])
+    for step, reward in enumerate(rewards):
+        options = total - costs
+        came_from[step] = options.argmax(axis=1)
+        total = options.max(axis=1) + reward
+    path = [int(total.argmax())]
+    for step in range(len(rewards) - 1, 0, -1):
+        path.append(came_from[step, path[-1]])
+    return np.array(path[::-1])
+
+
+def _drummed(strokes: Strokes, edges: Floats) -> Bools:
+    """The steps in which a tabla plays: runs of clear strokes with no long rest between them."""
+    clear = strokes.times[strokes.traits[:, 0] > _CLEAR_STROKE]
+    drummed = np.zeros(len(edges) - 1, bool)
+    for run in np.split(clear, np.flatnonzero(np.diff(clear) > _LONGEST_REST) + 1):
+        if len(run) >= _FEWEST_BEATS:
+            start = run[0] if run[0] > _LONGEST_REST / 2 else 0
+            end = run[-1] if run[-1] < edges[-1] - _LONGEST_REST / 2 else edges[-1]
+            drummed |= (edges[1:] > start - 0.1) & (edges[:-1] < end + 0.1)
+    return drummed
+
+
+def _gather(strokes: Strokes, edges: Floats, network: Callable[[Floats], Floats]) -> _Evidence | None:
+    seconds = float(edges[-1])
+    bands, grids, matras = [], [], []
+    beliefs = np.zeros((len(edges) - 1, 2 * TEMPO_BANDS, len(TALAS) + 1), np.float32)
+    for band in range(TEMPO_BANDS):
+        for beats in both_phases(track_pulse(strokes, seconds, band), seconds):
+            if len(beats) >= _FEWEST_BEATS:
+                reading = read_grid(strokes, beats, network)
+                beliefs[:, len(grids)] = _by_step(np.column_stack([reading.support, reading.unknown]), beats, edges)
+                bands.append(band)
+                grids.append(beats)
+                matras.append(reading.matras)
+    return _Evidence(edges, np.array(bands), grids, matras, beliefs[:, : len(grids)]) if grids else None
+
+
+def _by_step(values: Floats, beats: Floats, edges: Floats) -> Floats:
+    """The mean over each step of values that hold from one beat to the next."""
+    bounds = np.concatenate([edges[:1], beats[1:], edges[-1:]])
+    areas = np.cumsum(np.pad(values * np.diff(bounds)[:, None], ((1, 0), (0, 0))), axis=0)
+    return np.column_stack([np.diff(np.interp(edges, bounds, area)) for area in areas.T]) / (edges[1] - edges[0])
+
+
+def _judge(evidence: _Evidence, strokes: Strokes, steps: slice) -> Section:
+    """Name the tala of a drummed stretch, and say whether the name can be trusted."""
+    beliefs = evidence.beliefs[steps]
+    apart = np.abs(evidence.bands[:, None] - evidence.bands)
+    costs = np.where(apart == 1, _NEXT_BAND_COST, _FAR_BAND_COST) * (1 - np.eye(len(apart)))
+    paths = [best_path(beliefs[:, :, column], costs) for column in range(beliefs.shape[2])]
+    *means, unknown = (beliefs[np.arange(len(path)), path, column].mean() for column, path in enumerate(paths))
+    shares = (np.array(means, float) + 1e-9) / (np.sum(means, dtype=float) + 1e-9 * len(means))
+    best = int(shares.argmax())
+    tala = list(TALAS.values())[best]
+    times, places = _follow(evidence, steps, paths[best], best)
+    times = _settle(times, strokes)
+
+    reason = None
+    if len(times) < _OK_CYCLES * tala.matras:
+        reason = "too few cycles are heard"
+    elif unknown > means[best]:
+        reason = "the cycle is none that taalash knows"
+    elif means[best] < _OK_BELIEF:
+        reason = "no theka fits the drumming well"
+    elif shares[best] < _OK_SHARE:
+        reason = "another tala fits nearly as well"
+    return Section(
+        status="unsure" if reason else "ok",
+        reason=reason,
+        scores={name: float(share) for name, share in zip(TALAS, shares, strict=True)},
+        matras_per_minute=_tempo(times, tala),
+        matra_times=tuple(np.round(times, 3).tolist()),
+        matra_numbers=tuple((places + 1).tolist()),
+        **_span(evidence.edges, steps),
+    )
+
+
+def _follow(evidence: _Evidence, steps: slice, path: Ints, column: int) -> tuple[Floats, Ints]:
+    """The times and places of the matras along a path through the grids."""
+    edges = evidence.edges[steps.start :]
+    times, places = np.empty(0), np.empty(0, int)
+    for run in _runs(path):
+        beats = evidence.beats[path[run.start]]
+        # Two grids differ by a few milliseconds, so the seam is put half a beat after the last one kept.
+        start = times[-1] + np.median(np.diff(beats[:9])) / 2 if len(times) else edges[0] or -np.inf
+        own = slice(*np.searchsorted(beats, [start, edges[run.stop]]))
+        times = np.concatenate([times, beats[own]])
+        places = np.concatenate([places, evidence.matras[path[run.start]][own, column]])
+    return times, places
+
+
+def _settle(times: Floats, strokes: Strokes) -> Floats:
+    """Move each matra from the grid's coarse tick onto the stroke that marks it, where there is one."""
+    if len(times) < 2:
+        return times.clip(min=0)
+    reach = 0.05 * np.gradient(times) + 0.02
+    near = (np.searchsorted(strokes.times, times)[:, None] + np.arange(-2, 2)).clip(0, len(strokes.times) - 1)
+    pull = strokes.traits[near, 0] * (1 - ((strokes.times[near] - times[:, None]) / reach[:, None]) ** 2)
+    nearest = near[np.arange(len(times)), pull.argmax(axis=1)]
+    return np.where(pull.max(axis=1) > 0, strokes.times[nearest], times).clip(min=0)
+
+
+def _tempo(times: Floats, tala: Tala) -> float | None:
+    """Matras a minute over the median cycle."""
+    lag = min(tala.matras, len(times) - 1)
+    return round(60 * lag / float(np.median(times[lag:] - times[:-lag])), 1) if lag > 0 else None
+
+
+def _runs(values: Ints) -> Iterator[slice]:
+    changes = [0, *(np.flatnonzero(np.diff(values)) + 1), len(values)]
+    return (slice(int(start), int(stop)) for start, stop in pairwise(changes))
+
+
+def _span(edges: Floats, steps: slice) -> dict[str, float]:
+    return {"start": round(float(edges[steps.start]), 3), "end": round(float(edges[steps.stop]), 3)}
