@@ -23,19 +23,26 @@ def _make(seed):
     return _maker(np.random.default_rng(seed))
 
 
-def fit(network, loss_of, arrays, *, steps, batch, rate):
+def fit(network, loss_of, arrays, *, steps, batch, rate, checkpoint, deadline):
     """Train on random rows of `arrays`: Muon for the hidden weights, Adam for the rest.
 
     On a CPU's budget, orthogonalised updates get further in the same number of steps than Adam alone.
+    Training resumes from `checkpoint`, and leaves its state there when it ends or `deadline` passes.
     """
     named = dict(network.named_parameters())
     hidden = {name: p for name, p in named.items() if p.ndim > 1 and not name.startswith("head")}
     adam = torch.optim.Adam([p for name, p in named.items() if name not in hidden], betas=(0.9, 0.98))
     momenta = [torch.zeros_like(p) for p in hidden.values()]
     tensors = [torch.from_numpy(array) for array in arrays]
+    step, losses = 0, []
+    if checkpoint.exists():
+        state = torch.load(checkpoint)
+        network.load_state_dict(state["network"])
+        adam.load_state_dict(state["adam"])
+        step, momenta = state["step"], state["momenta"]
     network.train()
-    started, losses = time.monotonic(), []
-    for step in range(steps):
+    while step < steps and time.time() < deadline:
+        torch.manual_seed(step)
         pace = rate * min((step + 1) / 40, 1, 1.6 * (1 - step / steps) + 0.01)
         rows = torch.randint(len(tensors[0]), (batch,))
         with torch.autocast("cpu", torch.bfloat16):
@@ -52,10 +59,11 @@ def fit(network, loss_of, arrays, *, steps, batch, rate):
                 weights.mul_(1 - 0.05 * pace)
                 weights.sub_(update.view(weights.shape), alpha=0.2 * pace * max(update.shape) ** 0.5)
         losses.append(loss.item())
-        if (step + 1) % max(1, steps // 12) == 0:
-            print(f"step {step + 1}: loss {np.mean(losses):.4f}, {time.monotonic() - started:.0f} s", flush=True)
-            losses = []
-    network.eval()
+        step += 1
+        if step % 400 == 0:
+            print(f"{checkpoint.stem}: step {step} of {steps}, loss {np.mean(losses[-400:]):.4f}", flush=True)
+    state = {"network": network.state_dict(), "adam": adam.state_dict(), "momenta": momenta, "step": step}
+    torch.save(state, checkpoint)
 
 
 def _orthogonalised(matrix):

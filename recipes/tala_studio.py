@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import soxr
-from scipy import ndimage, signal
+from scipy import signal
 
 from taalash.audio import read_audio, through_codec
 from taalash.tala.drums import assemble_kit, read_kit
@@ -31,8 +31,10 @@ def rows_of(manifest):
         return [{**row, "path": manifest.parent / row["path"]} for row in csv.DictReader(file)]
 
 
-def western_for_training(data):
-    return [row["path"] for row in rows_of(data / "gtzan/filtered.csv") if row["split"] == "train"]
+def hindustani(data, *, for_training):
+    """The Hindustani excerpts, which are nearly all without drums. One raga's are kept out of training."""
+    rows = [row for row in rows_of(data / "indian/labels.csv") if row["label"] == "hindustani"]
+    return [row["path"] for row in rows if (row["group"] != "ragaveda-bhoopali") == for_training]
 
 
 def speak(rng):
@@ -44,27 +46,16 @@ def speak(rng):
         return read_audio(path, RATE)
 
 
-def sustained_part(samples):
-    """What is left of a concert when attacks and the bayan's register are taken out: voice and drone."""
-    stft = signal.ShortTimeFFT.from_window("hann", RATE, 1024, 768)
-    spectrum = stft.stft(samples)
-    size = np.abs(spectrum).astype(np.float32)
-    along, across = ndimage.median_filter(size, (1, 17)), ndimage.median_filter(size, (13, 1))
-    kept = np.minimum(1, 1.2 * along / (size + 1e-9)) * along**4 / (along**4 + (2 * across) ** 4 + 1e-20)
-    kept *= np.clip((stft.f[:, None] - 130) / 50, 0, 1)
-    return stft.istft(spectrum * kept, k1=len(samples)).astype(np.float32)
-
-
 class Studio:
     """Holds the strokes and the backing tracks, and records performances with them."""
 
     def __init__(self, data, rng):
         self.kits = [read_kit(folder) for folder in sorted((data / "strokes").iterdir()) if folder.is_dir()]
-        hindustani = [row["path"] for row in rows_of(data / "indian/labels.csv") if row["label"] == "hindustani"]
+        western = [row["path"] for row in rows_of(data / "gtzan/filtered.csv") if row["split"] == "train"]
         self.backing = {
             "lehra": [read_audio(path, RATE) for path in lehras(data, for_training=True)],
-            "voice": [sustained_part(read_audio(path, RATE)[: 12 * RATE]) for path in hindustani],
-            "western": [read_audio(path, RATE)[: 15 * RATE].copy() for path in western_for_training(data)[::2]],
+            "alap": [read_audio(path, RATE) for path in hindustani(data, for_training=True)],
+            "western": [read_audio(path, RATE)[: 12 * RATE].copy() for path in western],
             "speech": [speak(rng) for _ in range(24)],
         }
 
@@ -72,10 +63,10 @@ class Studio:
         """The sound of a performance. One without strokes gives the accompaniment alone."""
         drums = play(performance, assemble_kit(self.kits, rng), rng, wildness=1)
         if not performance.strokes:
-            mix = self._accompany(performance, rng, western=0.4)
+            mix = self._accompany(performance, rng, western=0.6)
         elif rng.random() < 0.62:
             melody = self._accompany(performance, rng, western=0.08)
-            mix = overlay(drums, melody, decibels=rng.triangular(-18, 2, 13))
+            mix = overlay(drums, melody, decibels=rng.triangular(-18, 4, 17))
         else:
             mix = drums
         if rng.random() < 0.65:
@@ -91,7 +82,7 @@ class Studio:
         return mix
 
     def _accompany(self, performance, rng, *, western):
-        odds = {"lehra": 0.28, "voice": 0.26, "made": 0.3, "speech": 0.05, "western": western}
+        odds = {"lehra": 0.22, "alap": 0.42, "made": 0.2, "speech": 0.05, "western": western}
         odds["noise"] = 0 if performance.strokes else 0.06
         kinds = rng.choice(list(odds), rng.choice([1, 1, 2]), p=np.array([*odds.values()]) / sum(odds.values()))
         first, *others = (self._track(kind, performance, rng) for kind in kinds)

@@ -114,7 +114,8 @@ def _judge(evidence: _Evidence, strokes: Strokes, steps: slice) -> Section:
     costs = np.where(apart == 1, _NEXT_BAND_COST, _FAR_BAND_COST) * (1 - np.eye(len(apart)))
     paths = [best_path(beliefs[:, :, column], costs) for column in range(beliefs.shape[2])]
     *means, unknown = (beliefs[np.arange(len(path)), path, column].mean() for column, path in enumerate(paths))
-    shares = (np.array(means, float) + 1e-9) / (np.sum(means, dtype=float) + 1e-9 * len(means))
+    odds = (np.array(means, float) + 1e-6) / (1.02 - np.array(means, float))
+    shares = odds / odds.sum()
     best = int(shares.argmax())
     tala = list(TALAS.values())[best]
     times, places = _follow(evidence, steps, paths[best], best)
@@ -132,7 +133,7 @@ def _judge(evidence: _Evidence, strokes: Strokes, steps: slice) -> Section:
     return Section(
         status="unsure" if reason else "ok",
         reason=reason,
-        scores={name: float(share) for name, share in zip(TALAS, shares, strict=True)},
+        scores={list(TALAS)[k]: round(float(shares[k]), 8) for k in np.argsort(-shares, kind="stable")},
         matras_per_minute=_tempo(times, tala),
         matra_times=tuple(np.round(times, 3).tolist()),
         matra_numbers=tuple((places + 1).tolist()),

@@ -70,8 +70,10 @@ def read_grid(strokes: Strokes, beats: Floats, network: Callable[[Floats], Float
         beliefs = network(describe_beats(strokes, beats[first : start + _PIECE + _MARGIN]))
         into, own = slice(start, start + _PIECE), slice(start - first, start - first + _PIECE)
         unknown[into] = beliefs[own, STATES + 1]
+        # An odd form of a known theka may pass for an unknown cycle, and should still get its best guess.
+        is_matra = beliefs[:, STATES, None] + 0.5 * beliefs[:, STATES + 1, None]
         for column, (name, tala) in enumerate(TALAS.items()):
-            states = beliefs[:, FIRST_STATE[name] :][:, : tala.matras] * beliefs[:, STATES, None]
+            states = beliefs[:, FIRST_STATE[name] :][:, : tala.matras] * is_matra
             places = _steady_count(states)
             matras[into, column] = places[own]
             support[into, column] = states[np.arange(len(states)), places][own]

@@ -6,7 +6,7 @@ from taalash.arrays import Floats
 from taalash.tala.strokes import Strokes
 
 TEMPO_BANDS = 22
-"""Bands a quarter octave apart, from 430 down to 8.5 a minute. Each spans 3:4, so neighbours overlap."""
+"""Bands a quarter octave apart, from 480 down to 9.5 a minute. Each spans 3:4, so neighbours overlap."""
 
 _PERIODS = np.arange(30, 41)  # in ticks, whose length differs by band
 _STEP, _REACH = int(_PERIODS[0]), int(_PERIODS[-1])
@@ -17,7 +17,7 @@ _OFF_BEAT = 0.6
 
 def band_period(band: float) -> float:
     """The period in the middle of a tempo band, in seconds."""
-    return float(60 / 430 * 2 ** (band / 4) * 35 / 30)
+    return float(60 / 480 * 2 ** (band / 4) * 35 / 30)
 
 
 def track_pulse(strokes: Strokes, seconds: float, band: int) -> Floats:

@@ -9,7 +9,7 @@ TalaStatus = Literal["ok", "unsure", "no_tala", "not_music", "too_short", "error
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Answer:
+class Answer:
     """`label` is set only when `status` is `ok`. The rest describes `best_guess`, for `unsure` too."""
 
     status: TalaStatus
@@ -42,6 +42,14 @@ class _Answer:
         """`vilambit`, `madhya` or `drut`."""
         return laya(self.matras_per_minute) if self.matras_per_minute else None
 
+    @property
+    def summary(self) -> str:
+        """The answer in a few words, such as `rupak, 120 matras a minute (madhya)`."""
+        if self.best_guess is None:
+            return self.status.replace("_", " ")
+        name = self.label or f"unsure, perhaps {self.best_guess.name}"
+        return f"{name}, {self.matras_per_minute:.0f} matras a minute ({self.laya})" if self.laya else name
+
     def _row(self) -> dict[str, Any]:
         return {
             "status": self.status,
@@ -55,19 +63,19 @@ class _Answer:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Section(_Answer):
+class Section(Answer):
     """A stretch in one tala, or in none, from `start` to `end` in seconds."""
 
     start: float
     end: float
 
-    def to_row(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         """The section as JSON values."""
         return {"start": self.start, "end": self.end, **self._row()}
 
 
 @dataclass(frozen=True, kw_only=True)
-class TalaResult(_Answer):
+class TalaResult(Answer):
     """The answer for a recording: that of its longest section in a tala, and all the `sections` in order."""
 
     path: str | None = None
@@ -76,7 +84,7 @@ class TalaResult(_Answer):
     error: str | None = None
     warnings: tuple[str, ...] = ()
 
-    def to_row(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         """The row that the command line and the HTTP API give."""
-        sections = [section.to_row() for section in self.sections]
-        return {"path": self.path, **self._row(), "sections": sections, "duration": self.duration, "error": self.error}
+        sections = [section.to_dict() for section in self.sections]
+        return {"path": self.path, **self._row(), "sections": sections, "duration": self.duration, "error": self.error, "warnings": list(self.warnings)}

@@ -1,0 +1,73 @@
+"""Rebuild the built-in model `tala`.
+
+    python -m recipes.tala_model [--data ../shared/data] [--work build/tala] [--minutes N]
+
+It needs the `torch` extra, espeak-ng and 5 GB of memory, and takes about 20 minutes on two cores. Examples and
+checkpoints are kept in the work folder; with `--minutes` it stops early, and the same command goes on.
+"""
+
+import argparse
+import math
+import multiprocessing
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from recipes.tala_cycles import CycleNetwork, cycle_examples, cycle_loss
+from recipes.tala_fit import fit, make_examples
+from recipes.tala_graph import export_graph
+from recipes.tala_strokes import StrokeNetwork, stroke_example, stroke_loss
+from recipes.tala_studio import Studio
+
+CLIPS, PERFORMANCES = 16_000, 60_000
+PLANS = {
+    "strokes": (StrokeNetwork, stroke_loss, {"steps": 4800, "batch": 12, "rate": 4e-3}),
+    "cycles": (CycleNetwork, cycle_loss, {"steps": 6000, "batch": 64, "rate": 4e-3}),
+}
+
+
+def prepare_examples(data, work):
+    if not (work / "strokes.npz").exists():
+        studio = Studio(data, np.random.default_rng(0))
+        np.savez(work / "strokes.npz", *make_examples(partial(stroke_example, studio), CLIPS, seed=1))
+    if not (work / "cycles.npz").exists():
+        arrays = make_examples(cycle_examples, PERFORMANCES, seed=2)
+        np.savez(work / "cycles.npz", *(array.reshape(-1, *array.shape[2:]) for array in arrays))
+
+
+def train(name, work, deadline):
+    torch.set_num_threads(1)  # the networks are too small to share cores well, so each takes one
+    torch.manual_seed(0)
+    build, loss, settings = PLANS[name]
+    network = build().to(memory_format=torch.channels_last)
+    arrays = list(np.load(work / f"{name}.npz").values())
+    fit(network, loss, arrays, checkpoint=work / f"{name}.pt", deadline=deadline, **settings)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--work", type=Path, default=Path("build/tala"))
+    parser.add_argument("--minutes", type=float, default=math.inf)
+    options = parser.parse_args()
+    deadline = time.time() + 60 * options.minutes
+    options.work.mkdir(parents=True, exist_ok=True)
+    prepare_examples(options.data, options.work)
+    with multiprocessing.get_context("spawn").Pool(len(PLANS)) as pool:
+        pool.map(partial(train, work=options.work, deadline=deadline), PLANS)
+
+    networks = []
+    for name, (build, _, settings) in PLANS.items():
+        state = torch.load(options.work / f"{name}.pt")
+        if state["step"] < settings["steps"]:
+            raise SystemExit(f"Stopped at step {state['step']} of {name}; run it again to go on.")
+        networks.append(build())
+        networks[-1].load_state_dict(state["network"])
+    export_graph(*networks)
+
+
+if __name__ == "__main__":
+    main()
