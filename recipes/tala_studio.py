@@ -1,24 +1,21 @@
 """Rendered recordings to train the tala model on: any player, drum, room and accompaniment."""
 
 import csv
-import subprocess
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import soxr
-from scipy import signal
 
+from recipes import made_noises
 from taalash.audio import read_audio, through_codec
+from taalash.features.augment import coloured_noise
 from taalash.tala.drums import assemble_kit, read_kit
 from taalash.tala.melody import synthesise_melody
 from taalash.tala.render import equalise, overlay, play, reverberate
 from taalash.tala.strokes import RATE
 
-WORDS = (
-    "today the weather brings a packed train back to town but nobody thought about tickets until dinner "
-    "good people keep talking during the concert because music takes time ek do teen chaar dhanyavaad"
-).split()
+
+# Clocks and knocks are left out: they sound too like a closed stroke to be taught as none.
+NOISES = (made_noises.hiss, made_noises.wind, made_noises.motor, made_noises.applause, made_noises.alarm)
 
 
 def lehras(data, *, for_training):
@@ -37,15 +34,6 @@ def hindustani(data, *, for_training):
     return [row["path"] for row in rows if (row["group"] != "ragaveda-bhoopali") == for_training]
 
 
-def speak(rng):
-    voice = f"{rng.choice(['en', 'hi', 'de', 'es'])}+{rng.choice(['m1', 'm3', 'm7', 'f1', 'f2', 'f4'])}"
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "speech.wav")
-        options = ["-v", voice, "-s", str(rng.integers(110, 220)), "-p", str(rng.integers(20, 80))]
-        subprocess.run(["espeak-ng", *options, "-w", path, " ".join(rng.choice(WORDS, 45))], check=True)
-        return read_audio(path, RATE)
-
-
 class Studio:
     """Holds the strokes and the backing tracks, and records performances with them."""
 
@@ -56,7 +44,8 @@ class Studio:
             "lehra": [read_audio(path, RATE) for path in lehras(data, for_training=True)],
             "alap": [read_audio(path, RATE) for path in hindustani(data, for_training=True)],
             "western": [read_audio(path, RATE)[: 12 * RATE].copy() for path in western],
-            "speech": [speak(rng) for _ in range(24)],
+            "speech": [made_noises.speech(rng) for _ in range(40)],
+            "noise": [make(rng).astype(np.float32) for make in NOISES * 12],
         }
 
     def record(self, performance, rng):
@@ -72,7 +61,7 @@ class Studio:
         if rng.random() < 0.65:
             mix = reverberate(mix, rng, decay=np.exp(rng.uniform(-1.7, 0.5)), wet_db=rng.uniform(-22, 1))
         if rng.random() < 0.6:
-            mix = overlay(mix, noise(len(mix), rng), decibels=rng.uniform(-55, -14))
+            mix = overlay(mix, coloured_noise(len(mix), rng), decibels=rng.uniform(-55, -14))
         mix = equalise(mix, rng)
         mix /= np.abs(mix).max() + 1e-9
         if rng.random() < 0.25:
@@ -83,15 +72,13 @@ class Studio:
 
     def _accompany(self, performance, rng, *, western):
         odds = {"lehra": 0.22, "alap": 0.42, "made": 0.2, "speech": 0.05, "western": western}
-        odds["noise"] = 0 if performance.strokes else 0.06
+        odds["noise"] = 0 if performance.strokes else 0.12
         kinds = rng.choice(list(odds), rng.choice([1, 1, 2]), p=np.array([*odds.values()]) / sum(odds.values()))
         first, *others = (self._track(kind, performance, rng) for kind in kinds)
         return overlay(first, others[0], decibels=rng.uniform(-12, 0)) if others else first
 
     def _track(self, kind, performance, rng):
         length = round(performance.seconds * RATE)
-        if kind == "noise":
-            return noise(length, rng)
         if kind == "made":
             pulse = performance.matra_times if rng.random() < 0.6 else None
             return synthesise_melody(performance.seconds, rng, pulse=pulse)
@@ -99,8 +86,3 @@ class Studio:
         speed = 2 ** rng.uniform(-0.4, 0.4)
         piece = np.resize(np.roll(track, rng.integers(len(track))), int(length * speed) + 64)
         return soxr.resample(piece, RATE * speed, RATE, "LQ")[:length]
-
-
-def noise(length, rng):
-    """White to brown noise."""
-    return signal.lfilter([1], [1, -rng.choice([0, 0.7, 0.95, 0.99])], rng.standard_normal(length)).astype("f4")
