@@ -30,7 +30,12 @@ def export_graph(strokes, cycles):
             graph,
             input_names=["spectra", "beats"],
             output_names=["traits", "beliefs"],
-            dynamic_axes={"spectra": {2: "frame"}, "traits": {1: "frame"}, "beats": {1: "beat"}, "beliefs": {1: "beat"}},
+            dynamic_axes={
+                "spectra": {2: "frame"},
+                "traits": {1: "frame"},
+                "beats": {1: "beat"},
+                "beliefs": {1: "beat"},
+            },
             opset_version=OPSET,
             dynamo=False,  # the newer exporter needs onnxscript
         )

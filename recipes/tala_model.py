@@ -21,12 +21,24 @@ from recipes.tala_fit import fit, make_examples
 from recipes.tala_graph import export_graph
 from recipes.tala_strokes import StrokeNetwork, stroke_example, stroke_loss
 from recipes.tala_studio import Studio
+from taalash.models.file import BUILTIN_FOLDER, ModelFile, write_model_file
+from taalash.tala import strokes as hearing
+from taalash.tala.thekas import LOOKALIKES, TALAS
 
 CLIPS, PERFORMANCES = 16_000, 60_000
 PLANS = {
     "strokes": (StrokeNetwork, stroke_loss, {"steps": 4800, "batch": 12, "rate": 4e-3}),
     "cycles": (CycleNetwork, cycle_loss, {"steps": 6000, "batch": 64, "rate": 4e-3}),
 }
+NOTES = [
+    "The thekas follow public teaching pages and common practice; no musician has checked them.",
+    "Scores are shares of the evidence among the nine talas, not calibrated probabilities.",
+]
+CREDITS = [
+    "Tabla strokes: dio_333 (CC0), Oormi Creations (MIT), A. Srinivasamurthy.",
+    "Played over and without the drums: lehras from NavjotSinghMinhas/lehras, Hindustani excerpts from "
+    "soha-18/RagaVeda, the train rows of GTZAN (Tzanetakis and Cook 2002), espeak-ng, made melody and noise.",
+]
 
 
 def prepare_examples(data, work):
@@ -45,6 +57,26 @@ def train(name, work, deadline):
     network = build().to(memory_format=torch.channels_last)
     arrays = list(np.load(work / f"{name}.npz").values())
     fit(network, loss, arrays, checkpoint=work / f"{name}.pt", deadline=deadline, **settings)
+
+
+def package(strokes, cycles):
+    card = {
+        "task": "tala",
+        "arch": "strokes+cycles",
+        "labels": list(TALAS),
+        "parameters": sum(int(p.count_nonzero()) for net in (strokes, cycles) for p in net.parameters()),
+        "recipe": {"sample_rate": hearing.RATE, "hop": hearing.HOP, "bands": hearing.BANDS},
+        "training": {
+            "data": "rendered thekas only; no recording of a real performance with its tala",
+            "rendered_clips": CLIPS,
+            "performances_without_sound": PERFORMANCES,
+            "taught_as_unknown": [tala.name for tala in LOOKALIKES],
+            **{name: settings for name, (_, _, settings) in PLANS.items()},
+        },
+        "notes": NOTES,
+        "credits": CREDITS,
+    }
+    return ModelFile(card, export_graph(strokes, cycles))
 
 
 def main():
@@ -66,7 +98,7 @@ def main():
             raise SystemExit(f"Stopped at step {state['step']} of {name}; run it again to go on.")
         networks.append(build())
         networks[-1].load_state_dict(state["network"])
-    export_graph(*networks)
+    write_model_file(package(*networks), BUILTIN_FOLDER / "tala.taalash")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ from taalash.tala.melody import synthesise_melody
 from taalash.tala.render import equalise, overlay, play, reverberate
 from taalash.tala.strokes import RATE
 
-
 # Clocks and knocks are left out: they sound too like a closed stroke to be taught as none.
 NOISES = (made_noises.hiss, made_noises.wind, made_noises.motor, made_noises.applause, made_noises.alarm)
 

@@ -12,10 +12,12 @@ _HOMES = {
     "Evaluation": "evaluation.result",
     "Model": "models.model",
     "Result": "models.result",
+    "TalaResult": "tala.result",
     "classify": "models.model",
     "classify_all": "models.model",
     "compare": "evaluation.compare",
     "evaluate": "evaluation.evaluate",
+    "find_tala": "tala.recognise",
     "load_model": "models.model",
     "train": "training.train",
 }
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
     from taalash.models.model import classify_all as classify_all
     from taalash.models.model import load_model as load_model
     from taalash.models.result import Result as Result
+    from taalash.tala.recognise import find_tala as find_tala
+    from taalash.tala.result import TalaResult as TalaResult
     from taalash.training.train import train as train
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from taalash import __version__
-from taalash.cli import classify, demo, evaluate, inspect, train
+from taalash.cli import classify, demo, evaluate, inspect, tala, train
 from taalash.cli.messages import say, show_log_messages
 from taalash.errors import TaalashError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(classify.classify)
+app.command()(tala.tala)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.compare)

@@ -41,7 +41,7 @@ def evaluate(
     from taalash.models.model import load_model
 
     check_writable(report)
-    loaded = load_model(model, encoder_folders=encoder or ())
+    loaded = model if model == "tala" else load_model(model, encoder_folders=encoder or ())
     result = evaluate(loaded, data, target=target.literal(), progress=status_line)
     for note in result.notes:
         say(note)
@@ -117,6 +117,7 @@ def _show(result: "Evaluation") -> None:
             ("Top-1", _with_interval(result.accuracy, result.accuracy_interval)),
             ("Macro F1", _with_interval(result.macro_f1, result.macro_f1_interval)),
             ("Answered ok", f"{result.answered:.1%}{right}"),
+            *result.further_figures(),
             *(("Trained on", path) for path in result.left_out[:10]),
         ]
     )

@@ -35,6 +35,10 @@ def evaluate(
 
     Recordings that the model was trained on, and classes that it does not have, are left out and reported.
     """
+    if model == "tala":
+        from taalash.evaluation.tala import evaluate_tala
+
+        return evaluate_tala(data, progress=progress)
     began = time.perf_counter()
     loaded = load_model(model)
     whole = load_dataset(data, target=target)

@@ -62,6 +62,10 @@ class Evaluation:
     notes: list[str] = field(default_factory=list)
     card: dict[str, Any] = field(default_factory=dict, repr=False)
 
+    def further_figures(self) -> list[tuple[str, str]]:
+        """Names and values, for people, of figures that only some kinds of model have."""
+        return []
+
     def to_dict(self) -> dict[str, Any]:
         """The document that `--format json` prints."""
         return {key: value for key, value in asdict(self).items() if key != "card"} | {"labels": list(self.labels)}

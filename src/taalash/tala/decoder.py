@@ -5,7 +5,7 @@ sections; within a section a second path, through the grids, follows the tempo f
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -26,7 +26,9 @@ _NEXT_BAND_COST, _FAR_BAND_COST = 0.5, 5.0
 
 _CLEAR_STROKE = 0.7
 _LONGEST_REST = 8.0  # seconds without a clear stroke inside a theka
-_OK_BELIEF, _OK_SHARE, _OK_CYCLES = 0.5, 0.7, 1.5
+# Between the two clarities, drumming counts as a tabla's only if some theka fits it.
+_LEAST_CLARITY, _SURE_CLARITY, _SOME_BELIEF = 0.78, 0.89, 0.3
+_OK_BELIEF, _OK_SHARE, _OK_CYCLES = 0.45, 0.7, 1.5
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,14 @@ def decode(strokes: Strokes, seconds: float, network: Callable[[Floats], Floats]
     talas = evidence.beliefs[:, :, :-1].max(axis=1) * drummed[:, None]
     rewards = np.column_stack([talas, np.full(len(talas), _NO_TALA_BELIEF)])
     path = best_path(rewards, _SECTION_COST * (1 - np.eye(rewards.shape[1])))
-    sections = []
+    sections: list[Section] = []
     for steps in _runs(np.where(drummed, path, -1)):
-        if drummed[steps.start]:
-            sections.append(_judge(evidence, strokes, steps))
-        else:
-            sections.append(Section(status="no_tala", **_span(edges, steps)))
+        start, end = np.round(edges[[steps.start, steps.stop]], 3).tolist()
+        blank = Section(status="no_tala", start=start, end=end)
+        section = _judge(blank, evidence, strokes, steps) if drummed[steps.start] else blank
+        if sections and sections[-1].status == section.status == "no_tala":
+            section = replace(section, start=sections.pop().start)
+        sections.append(section)
     return sections
 
 
@@ -87,7 +91,8 @@ def _drummed(strokes: Strokes, edges: Floats) -> Bools:
 
 def _gather(strokes: Strokes, edges: Floats, network: Callable[[Floats], Floats]) -> _Evidence | None:
     seconds = float(edges[-1])
-    bands, grids, matras = [], [], []
+    grids: list[Floats] = []
+    bands, matras = [], []
     beliefs = np.zeros((len(edges) - 1, 2 * TEMPO_BANDS, len(TALAS) + 1), np.float32)
     for band in range(TEMPO_BANDS):
         for beats in both_phases(track_pulse(strokes, seconds, band), seconds):
@@ -104,10 +109,11 @@ def _by_step(values: Floats, beats: Floats, edges: Floats) -> Floats:
     """The mean over each step of values that hold from one beat to the next."""
     bounds = np.concatenate([edges[:1], beats[1:], edges[-1:]])
     areas = np.cumsum(np.pad(values * np.diff(bounds)[:, None], ((1, 0), (0, 0))), axis=0)
-    return np.column_stack([np.diff(np.interp(edges, bounds, area)) for area in areas.T]) / (edges[1] - edges[0])
+    totals = np.column_stack([np.interp(edges, bounds, area) for area in areas.T])
+    return np.asarray(np.diff(totals, axis=0) / (edges[1] - edges[0]))
 
 
-def _judge(evidence: _Evidence, strokes: Strokes, steps: slice) -> Section:
+def _judge(blank: Section, evidence: _Evidence, strokes: Strokes, steps: slice) -> Section:
     """Name the tala of a drummed stretch, and say whether the name can be trusted."""
     beliefs = evidence.beliefs[steps]
     apart = np.abs(evidence.bands[:, None] - evidence.bands)
@@ -117,6 +123,9 @@ def _judge(evidence: _Evidence, strokes: Strokes, steps: slice) -> Section:
     odds = (np.array(means, float) + 1e-6) / (1.02 - np.array(means, float))
     shares = odds / odds.sum()
     best = int(shares.argmax())
+    clarity = _clarity(strokes, blank)
+    if clarity < _LEAST_CLARITY or (clarity < _SURE_CLARITY and means[best] < _SOME_BELIEF):
+        return blank
     tala = list(TALAS.values())[best]
     times, places = _follow(evidence, steps, paths[best], best)
     times = _settle(times, strokes)
@@ -130,15 +139,21 @@ def _judge(evidence: _Evidence, strokes: Strokes, steps: slice) -> Section:
         reason = "no theka fits the drumming well"
     elif shares[best] < _OK_SHARE:
         reason = "another tala fits nearly as well"
-    return Section(
+    return replace(
+        blank,
         status="unsure" if reason else "ok",
         reason=reason,
         scores={list(TALAS)[k]: round(float(shares[k]), 8) for k in np.argsort(-shares, kind="stable")},
         matras_per_minute=_tempo(times, tala),
         matra_times=tuple(np.round(times, 3).tolist()),
         matra_numbers=tuple((places + 1).tolist()),
-        **_span(evidence.edges, steps),
     )
+
+
+def _clarity(strokes: Strokes, section: Section) -> float:
+    """How sure the first network is of a typical stroke. Plucked strings and other drums leave it in doubt."""
+    onsets = strokes.traits[slice(*np.searchsorted(strokes.times, [section.start, section.end])), 0]
+    return float(np.sum(onsets**3) / (np.sum(onsets**2) + 1e-9))
 
 
 def _follow(evidence: _Evidence, steps: slice, path: Ints, column: int) -> tuple[Floats, Ints]:
@@ -175,7 +190,3 @@ def _tempo(times: Floats, tala: Tala) -> float | None:
 def _runs(values: Ints) -> Iterator[slice]:
     changes = [0, *(np.flatnonzero(np.diff(values)) + 1), len(values)]
     return (slice(int(start), int(stop)) for start, stop in pairwise(changes))
-
-
-def _span(edges: Floats, steps: slice) -> dict[str, float]:
-    return {"start": round(float(edges[steps.start]), 3), "end": round(float(edges[steps.stop]), 3)}

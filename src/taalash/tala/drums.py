@@ -110,8 +110,9 @@ def _retune(take: Floats, speed: float, damping: float, rng: np.random.Generator
 
 def _partials(hertz: Floats, levels: Floats, decays: Floats, length: int = _LONGEST) -> Floats:
     time = _TIME[:length]
-    waves = np.sin(np.outer(2 * np.pi * hertz, [1]).astype(np.float32) * time)
-    return levels.astype(np.float32) @ (waves * np.exp(np.maximum(-time / decays[:, None].astype(np.float32), -30)))
+    waves = np.sin((2 * np.pi * hertz[:, None]).astype(np.float32) * time)
+    waves *= np.exp(np.maximum(-time / decays[:, None].astype(np.float32), -30))
+    return np.asarray(levels.astype(np.float32) @ waves)
 
 
 def _burst(length: int, lowest: float, highest: float, decay: float, rng: np.random.Generator) -> Floats:

@@ -95,9 +95,9 @@ def _unlikeness(beats: Floats) -> Floats:
         change = beats[lag:] - beats[:-lag]
         middle = slice(lag // 2, lag // 2 + len(change))
         distances[middle, column], counts[middle, column] = np.einsum("ij,ij->i", change, change), 1
-    distances, counts = _running_sum(distances, 41), _running_sum(counts, 41)
-    usual = distances.sum(axis=1, keepdims=True) / counts.sum(axis=1, keepdims=True) + 0.01
-    ratio = (distances + 2 * usual) / (counts + 2) / usual
+    nearby, pairs = _running_sum(distances, 41), _running_sum(counts, 41)
+    usual = nearby.sum(axis=1, keepdims=True) / pairs.sum(axis=1, keepdims=True) + 0.01
+    ratio = (nearby + 2 * usual) / (pairs + 2) / usual
     return np.asarray(0.5 + 0.3 * np.tanh(np.log(ratio)) + 0.07 * np.log(ratio))
 
 

@@ -1,5 +1,7 @@
 """Made-up melody to play over a theka: plucked, bowed or sung, with a drone."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from taalash.arrays import Floats
@@ -26,7 +28,7 @@ def synthesise_melody(seconds: float, rng: np.random.Generator, *, pulse: Floats
     plucked, glide = rng.random() < 0.6, rng.choice([0.001, 0.02, 0.06])
     bright, dull = _waveform(rng.uniform(0.2, 1.2), rng), _waveform(rng.uniform(1, 2.2), rng)
     ring, click, attack = rng.uniform(0.1, 1), rng.uniform(0, 1.2), rng.uniform(0.008, 0.08)
-    for index, (start, end) in enumerate(zip(edges[:-1], edges[1:], strict=True)):
+    for index, (start, end) in enumerate(pairwise(edges)):
         time = np.arange(min(end + 160, len(out)) - start, dtype=np.float32) / RATE
         pitch = pitches[index] + (pitches[index - 1] - pitches[index]) * np.exp(-time / glide)
         if not plucked:
@@ -47,4 +49,4 @@ def _waveform(roll_off: float, rng: np.random.Generator) -> Floats:
     numbers = np.arange(1, 17)
     levels = numbers**-roll_off * np.exp(rng.normal(0, 0.7, len(numbers)))
     wave: Floats = levels @ np.sin(np.outer(numbers, _TABLE) + rng.uniform(0, 6, (len(numbers), 1)))
-    return (wave / np.abs(wave).max()).astype(np.float32)
+    return np.asarray(wave / np.abs(wave).max(), np.float32)

@@ -57,7 +57,7 @@ class Performance:
     @property
     def sam_times(self) -> Floats:
         """When each cycle begins, in seconds."""
-        return self.matra_times[self.matra_numbers == 0]
+        return np.extract(self.matra_numbers == 0, self.matra_times)
 
 
 def perform(

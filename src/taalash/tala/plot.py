@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,7 +21,7 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 _RATE, _COLUMNS, _MOST_LINES = 8000, 1600, 12
 _MOST_MARKS = 60  # in a line; past this only sam is drawn
 _COLOURS = {"sam": "#d1410c", "tali": "#1668b0", "khali": "#2b8a5c"}
-_DASHES = {"sam": "solid", "tali": "solid", "khali": "dashed"}
+_DASHES: dict[str, Literal["solid", "dashed"]] = {"sam": "solid", "tali": "solid", "khali": "dashed"}
 _WIDTHS = {"sam": 2.0, "tali": 1.0, "khali": 1.2}
 
 

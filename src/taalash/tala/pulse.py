@@ -44,7 +44,7 @@ def track_pulse(strokes: Strokes, seconds: float, band: int) -> Floats:
     while ticks[-1] >= 0:
         period = choices[ticks[-1], period]
         ticks.append(ticks[-1] - int(_PERIODS[period]))
-    return np.array(ticks[::-1]) * tick
+    return np.asarray(tick * np.array(ticks[::-1]))
 
 
 def both_phases(beats: Floats, seconds: float) -> tuple[Floats, Floats]:

@@ -28,9 +28,14 @@ class Answer:
         return TALAS[max(self.scores, key=self.scores.__getitem__)] if self.scores else None
 
     @property
+    def best(self) -> str | None:
+        """The name of `best_guess`."""
+        return self.best_guess.name if self.best_guess else None
+
+    @property
     def label(self) -> str | None:
         """The name of the tala, if it can be trusted."""
-        return self.best_guess.name if self.best_guess and self.status == "ok" else None
+        return self.best if self.status == "ok" else None
 
     @property
     def sam_times(self) -> list[float]:
@@ -87,4 +92,11 @@ class TalaResult(Answer):
     def to_dict(self) -> dict[str, Any]:
         """The row that the command line and the HTTP API give."""
         sections = [section.to_dict() for section in self.sections]
-        return {"path": self.path, **self._row(), "sections": sections, "duration": self.duration, "error": self.error, "warnings": list(self.warnings)}
+        return {
+            "path": self.path,
+            **self._row(),
+            "sections": sections,
+            "duration": self.duration,
+            "error": self.error,
+            "warnings": list(self.warnings),
+        }

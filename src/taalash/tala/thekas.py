@@ -59,8 +59,7 @@ _KNOWN = (
             "dha dhin dhin dha / dha dhin dhin dha / dha tin tin ta / tirakita dhin dhin dha",
         ),
         slow=(
-            "dha dhin dhin dha.dha / dha.tita dhin dhin dha.dha"
-            " / dha.tita tin tin ta.ta / tirakita dhin dhin dha.dha",
+            "dha dhin dhin dha.dha / dha.tita dhin dhin dha.dha / dha.tita tin tin ta.ta / tirakita dhin dhin dha.dha",
             "dha.-.-.ke dhin dhin dha.-.ge.ge / dha.tirakita dhin dhin dha.-.ge.ge"
             " / dha.tirakita tin tin ta.-.ke.ke / ta.tirakita dhin dhin.-.-.ke dha.dha.tita.tita",
         ),
@@ -228,8 +227,7 @@ LOOKALIKES = (
         "jhoomra",
         tali=(1, 4, 11),
         khali=(8,),
-        theka="dhin -.dha tirakita / dhin dhin dha.ge tirakita"
-        " / tin -.ta tirakita / dhin dhin dha.ge tirakita",
+        theka="dhin -.dha tirakita / dhin dhin dha.ge tirakita / tin -.ta tirakita / dhin dhin dha.ge tirakita",
         usual_tempo=(15, 120),
     ),
     Tala("dhamar", (1, 6, 11), (8,), "ka dhe te dhe te / dha - / ge te te / te te ta -"),

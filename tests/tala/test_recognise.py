@@ -1,0 +1,138 @@
+import json
+
+import numpy as np
+import pytest
+import soxr
+
+import taalash
+from taalash import demo
+from taalash.audio import write_audio
+from taalash.tala.drums import synthesise_kit
+from taalash.tala.melody import synthesise_melody
+from taalash.tala.performance import perform
+from taalash.tala.render import overlay, play, render_theka
+from taalash.tala.strokes import RATE
+from taalash.tala.thekas import LOOKALIKES, TALAS, Tala
+
+OTHER_CYCLES = (
+    Tala("nine", (1,), (), "dha dhin na dha tin na dhi dhi na"),
+    Tala("eleven", (1,), (), "dhi na dhi dhi na tin tin na dha.ge tirakita na"),
+)
+
+
+def find(samples, rate=RATE):
+    return taalash.find_tala(samples, sample_rate=rate)
+
+
+@pytest.mark.parametrize(
+    ("name", "tempo"),
+    [*((name, tempo) for name in TALAS for tempo in (85, 220)), ("teentaal", 400), ("ektaal", 14)],
+)
+def test_tala_tempo_and_every_sam(name, tempo):
+    played = render_theka(name, matras_per_minute=tempo, seconds=2.6 * TALAS[name].matras * 60 / tempo, seed=tempo)
+    result = find(played.samples)
+    assert (result.status, result.label) == ("ok", name)
+    assert result.matras_per_minute == pytest.approx(tempo, rel=0.01)
+    assert result.sam_times == pytest.approx(played.sam_times, abs=0.03)
+    assert sum(result.scores.values()) == pytest.approx(1) and set(result.scores) == set(TALAS)
+
+
+def test_free_players_under_melody():
+    right = 0
+    for seed, name in enumerate(TALAS):
+        drums = render_theka(name, matras_per_minute=150, seconds=25, seed=seed, freely=True).samples
+        right += find(overlay(drums, synthesise_melody(25, np.random.default_rng(seed)), decibels=0)).best == name
+    assert right >= 8
+
+
+def test_sam_is_followed_while_the_tempo_doubles():
+    rng = np.random.default_rng(0)
+    steady = perform(TALAS["teentaal"], 120, 100)
+
+    def hurried(time):
+        return 100 / np.log(2) * (1 - 2 ** (-time / 100))
+
+    strokes = [stroke._replace(time=hurried(stroke.time)) for stroke in steady.strokes]
+    played = type(steady)(strokes, hurried(steady.matra_times), steady.matra_numbers, hurried(100))
+    result = find(play(played, synthesise_kit(rng), rng))
+    assert [section.label for section in result.sections] == ["teentaal"]
+    assert result.sam_times == pytest.approx(played.sam_times, abs=0.03)
+
+
+def test_an_alap_and_a_change_of_tala_give_sections(recital):
+    result = find(*recital)
+    assert [(one.status, one.label) for one in result.sections] == [
+        ("no_tala", None),
+        ("ok", "jhaptaal"),
+        ("ok", "teentaal"),
+    ]
+    assert [one.start for one in result.sections] == pytest.approx([0, 20, 60], abs=3)
+    assert [one.end for one in result.sections] == [one.start for one in result.sections[1:]] + [85]
+    assert (result.label, result.laya) == ("jhaptaal", "madhya")
+    assert result.sam_times == result.sections[1].sam_times
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["sections"][2]["laya"] == "drut"
+
+
+@pytest.mark.parametrize("tala", [*LOOKALIKES, *OTHER_CYCLES], ids=lambda tala: tala.name)
+def test_other_cycles_are_not_given_a_known_name(tala):
+    rng = np.random.default_rng(2)
+    result = find(play(perform(tala, 100, 30), synthesise_kit(rng), rng))
+    assert (result.status, result.label) == ("unsure", None)
+    assert result.reason == "the cycle is none that taalash knows"
+
+
+def test_one_cycle_is_too_little_but_has_a_best_guess():
+    result = find(render_theka("ektaal", matras_per_minute=100, seconds=7.6).samples)
+    assert (result.status, result.label, result.best) == ("unsure", None, "ektaal")
+    assert result.reason == "too few cycles are heard"
+    assert result.sam_times[0] == pytest.approx(0.25, abs=0.03)
+
+
+def test_sound_without_a_theka():
+    rng = np.random.default_rng(0)
+    statuses = [find(synthesise_melody(10, rng)).status for _ in range(8)]
+    assert "ok" not in statuses and statuses.count("no_tala") >= 6
+    assert find(rng.normal(0, 0.1, 10 * RATE)).status == "no_tala"
+    assert find(demo.keyboard_piece(12, seed=1), demo.RATE).status == "no_tala"
+    assert find(demo.dance_loop(12, seed=1), demo.RATE).label is None
+    assert find(np.zeros(5 * RATE)).status == "not_music"
+    assert find(rng.normal(0, 0.1, RATE // 2)).status == "too_short"
+
+
+def test_short_scraps_of_drumming_get_an_answer():
+    samples = render_theka("teentaal", matras_per_minute=400, seconds=4).samples
+    for seconds in (1, 1.2, 1.6, 2.5):
+        result = find(samples[: int(seconds * RATE)])
+        assert result.status == "unsure" and result.sections[-1].end == seconds
+
+
+@pytest.mark.parametrize("change", ["quiet", "inverted channel", "48 kHz", "long silences", "mp3"])
+def test_how_it_was_recorded_does_not_matter(rupak, change, tmp_path):
+    samples, rate, delay = rupak.samples, RATE, 0
+    if change == "quiet":
+        samples = samples * 0.01
+    elif change == "inverted channel":
+        samples = np.stack([samples, -samples], axis=1)
+    elif change == "48 kHz":
+        samples, rate = soxr.resample(samples, RATE, 48_000), 48_000
+    elif change == "long silences":
+        samples, delay = np.pad(samples, 30 * RATE), 30
+    if change == "mp3":
+        write_audio(tmp_path / "a.mp3", samples, rate, bit_rate=32_000)
+        result = taalash.find_tala(tmp_path / "a.mp3")
+    else:
+        result = find(samples, rate)
+    assert result.label == "rupak"
+    assert result.sam_times == pytest.approx(rupak.sam_times + delay, abs=0.03)
+
+
+def test_bad_audio_is_an_error_result(tmp_path):
+    (tmp_path / "text.mp3").write_text("not audio")
+    result = taalash.find_tala(tmp_path / "text.mp3")
+    assert result.status == "error" and "text.mp3" in result.error
+    assert find(np.full(2 * RATE, np.nan)).status == "error"
+
+
+def test_real_players(data):
+    for name in ("teentaal", "ektaal", "jhaptaal", "rupak", "bhajani"):
+        assert taalash.find_tala(data / "tala" / name / "tablamachine-01.opus").label == name
