@@ -58,7 +58,8 @@ class Item:
 
 def items(data: Path) -> list[Item]:
     """Everything that may be trained on. GTZAN's test rows are not among it."""
-    return [*_labelled_music(data), *_other_music(data), *_real_noises(data), *_made_noises()]
+    whole = [*_labelled_music(data), *_other_music(data), *_real_noises(data), *_made_noises()]
+    return [*whole, *(_fragment_of(item) for number, item in enumerate(whole) if number % 3 == 0)]
 
 
 def embeddings(corpus: list[Item]) -> list[list[Floats]]:
@@ -126,10 +127,23 @@ def _other_music(data: Path) -> Iterator[Item]:
             name = f"with tabla/{path.name}"
             load = partial(_with_tabla, name, path, kits[number % len(kits)])
             yield Item(name, "hindustani", "ragaveda with tabla", row["group"], 3, load)
-    for make in (demo.dance_loop, demo.keyboard_piece):
+    for make, label in ((demo.dance_loop, "electronic"), (demo.keyboard_piece, "classical")):
         for seed in range(1000, 1015):  # the demo and the tests use low seeds
             name = f"made/{make.__name__}/{seed}"
-            yield Item(name, UNLABELLED, "made music", name, 1, partial(_made_music, make, seed))
+            yield Item(name, label, "made music", name, 1, partial(_made_music, make, seed))
+
+
+def _fragment_of(item: Item) -> Item:
+    """For the gate alone: a clip shorter than a window, which is repeated to fill one or sits in silence."""
+    name, label = f"fragment/{item.name}", NOT_MUSIC if item.label == NOT_MUSIC else UNLABELLED
+    return Item(name, label, f"{item.source} fragment", item.group, 1, partial(_fragment, name, item.load))
+
+
+def _fragment(name: str, load: Callable[[], Floats]) -> Floats:
+    rng, samples = _rng(name), load()
+    length = round(RATE * rng.uniform(1, 2.2))
+    part = samples[rng.integers(max(1, len(samples) - length)) :][:length]
+    return part if rng.random() < 0.7 else np.roll(np.pad(part, (0, 3 * RATE - len(part))), rng.integers(RATE // 2))
 
 
 def _made_music(make: Callable[..., Floats], seed: int) -> Floats:

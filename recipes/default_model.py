@@ -51,13 +51,13 @@ CARD = {
         "Indian clips: soha-18/RagaVeda, sgsharma2000/indian-raga-classifier, ckeshava/raga-classification, "
         "MTG/IAM-tutorial-ismir22; tradition model-labelled from each collection's subject.",
         "Lehras: NavjotSinghMinhas/lehras. Tabla strokes: dio_333, Oormi Creations, A. Srinivasamurthy. "
-        "Both model-labelled as hindustani.",
+        "Both model-labelled as hindustani. Made music stands for a little of electronic and classical.",
         "The gate's other sounds: tyiannak/multimodalAnalysis, espeak-ng, made noise, and the Debian packages "
         + ", ".join(sorted({*SOUND_PACKAGES, *SPEECH_PACKAGES}))
         + ".",
     ],
     "notes": [
-        "The held-out figure mixes all sources, made tabla patterns included; the manual gives each source's.",
+        "The held-out figure mixes all sources, made audio included; the manual gives each source's.",
         "All its Hindustani recordings come from one collection.",
         "The encoder learned from the Million Song Dataset, which may share artists with GTZAN.",
     ],
@@ -76,7 +76,7 @@ def fit_gate(heard: Heard, *, members: int = 3) -> dict[str, Floats]:
     rng = np.random.default_rng(0)
     blocks, is_music, weights = [], [], []
     for item, versions in heard:
-        is_western = item.source == "gtzan" or item.source.startswith("western")
+        is_western = item.source.startswith(("gtzan", "western")) and item.label != UNLABELLED
         for windows in versions:
             blocks.append(windows[rng.permutation(len(windows))[:5]])
             is_music += [item.label != NOT_MUSIC] * len(blocks[-1])

@@ -1,0 +1,155 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from taalash.datasets.load import load_dataset
+from taalash.datasets.vocabulary import known_names, unify
+from taalash.errors import DatasetError
+
+MANIFEST = "path,label,artist,split\na/1.mp3,thumri,Asha,train\nb/2.mp3,kajri,,val\n"
+TABLE = "filename,length,sr,x,y,label\na.wav,9,22050,0.5,-1e3,jazz\nb.wav,8,22050,1.25,2,pop\n"
+
+
+def touch(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+
+
+def listing(dataset, *fields):
+    return [tuple(getattr(example, field) for field in fields) for example in dataset.examples]
+
+
+def sheet(folder, text, encoding="utf-8"):
+    (folder / "m.csv").write_bytes(text.encode(encoding))
+    return folder / "m.csv"
+
+
+def test_classes_are_the_top_folders(tmp_path):
+    touch(tmp_path, "thumri/Album/CD 1/a.mp3", "thumri/b.mp3", "thumri/cover.jpg", "kajri/c.wav", "x.mp3", "notes.txt")
+    dataset = load_dataset(tmp_path)
+    assert listing(dataset, "label", "album") == [("kajri", None), ("thumri", "Album"), ("thumri", None)]
+    assert "1 recording(s) that lie in no class folder" in dataset.notes[0]
+
+
+def test_split_folders(tmp_path):
+    touch(tmp_path, "Train/jazz/a.mp3", "val/jazz/b.mp3", "test/pop/c.mp3")
+    assert set(listing(load_dataset(tmp_path), "split", "label")) == {
+        ("train", "jazz"),
+        ("valid", "jazz"),
+        ("test", "pop"),
+    }
+    touch(tmp_path, "extra/jazz/d.mp3")
+    with pytest.raises(DatasetError, match="'extra' lies beside train and test"):
+        load_dataset(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("files", "labels"),
+    [
+        (["genres/blues/blues.00000.au", "genres/pop/pop.00000.au"], ["blues", "pop"]),
+        (["Data/genres_original/jazz/jazz.00054.wav", "Data/images_original/jazz/jazz00000.png"], ["jazz"]),
+        (["genrenew/bollypop/bp01.mp3", "genrenew/sufi/su01.mp3"], ["bollypop", "sufi"]),
+        (["tablaDataset/addhatrital/addhatrital01.wav", "tablaDataset/trital/trital01.wav"], ["addha", "teentaal"]),
+        (["HMR_1.0/audio/01_21001_a.wav", "HMR_1.0/audio/02_23004_b.wav"], ["ektaal", "rupak"]),
+    ],
+)
+def test_public_layouts(tmp_path, files, labels):
+    touch(tmp_path, *files)
+    for source in (tmp_path, tmp_path / Path(files[0]).parts[0]):
+        assert [example.label for example in load_dataset(source).examples] == labels
+
+
+def test_real_layout_samples(data, tmp_path):
+    assert listing(load_dataset(data / "layouts" / "HMR_1.0"), "label") == [("teentaal",)]
+    saraga = shutil.copytree(data / "layouts" / "saraga1.5_hindustani", tmp_path / "s", copy_function=shutil.copyfile)
+    assert listing(load_dataset(saraga), "label", "group")[0] == ("Khayal", "Ajoy Chakrabarty")
+    next(saraga.rglob("*Thumri.json")).write_text('{"taals": [{"name": "Tīntāl"}, {"name": "Rūpak"}]}')
+    talas = load_dataset(saraga, target="tala")
+    assert listing(talas, "label") == [("ektaal",)]
+    assert "several talas or none" in talas.notes[0]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: "sep=;\n" + text.replace(",", ";"),
+        lambda text: text.replace(",", "\t"),
+        lambda text: text.replace("path,label,artist,split", " Path ,LABEL,Artist,Split").replace("train", "Train"),
+        lambda text: "My label list,,,\n\n" + text.replace("\n", "\n,,,\n\n"),
+        lambda text: text.replace("/", "\\"),
+        lambda text: text.replace(",", ", ").replace("\n", ",,\n"),
+    ],
+)
+def test_a_manifest_as_spreadsheets_save_it(tmp_path, saved):
+    touch(tmp_path, "a/1.mp3", "b/2.mp3")
+    assert listing(load_dataset(sheet(tmp_path, saved(MANIFEST))), "path", "label", "group", "split") == [
+        (tmp_path / "a" / "1.mp3", "thumri", "Asha", "train"),
+        (tmp_path / "b" / "2.mp3", "kajri", None, "valid"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "cause"),
+    [
+        (MANIFEST, "utf-16", "CSV UTF-8"),
+        (MANIFEST.replace("Asha", "José"), "cp1252", "CSV UTF-8"),
+        (MANIFEST.replace("label", "form"), "utf-8", "`label` column"),
+        (MANIFEST.replace("val\n", "later\n"), "utf-8", "line 3: the split is 'later'"),
+        (MANIFEST.replace("Asha", "Asha, Lata"), "utf-8", "line 2: more cells"),
+        (MANIFEST.replace("Asha", '"Asha'), "utf-8", "quotation marks"),
+        (TABLE.replace("1.25", ""), "utf-8", "line 3: x is ''"),
+        (TABLE.replace("0.5", '"1,500"'), "utf-8", "line 2: x is '1,500'"),
+        ("", "utf-8", "no header"),
+    ],
+)
+def test_unusable_sheets_name_the_cause(tmp_path, text, encoding, cause):
+    with pytest.raises(DatasetError, match=cause):
+        load_dataset(sheet(tmp_path, text, encoding))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TABLE,
+        TABLE.replace(",", ";").replace("0.5", "0,5").replace("1.25", "1,25"),
+        TABLE.replace("filename", "file_path"),
+    ],
+)
+def test_id_columns_are_never_features(tmp_path, text):
+    dataset = load_dataset(sheet(tmp_path, text))
+    assert dataset.columns == ("x", "y")
+    np.testing.assert_array_equal([example.values for example in dataset.examples], [[0.5, -1000], [1.25, 2]])
+
+
+def test_a_manifest_with_a_year_is_not_a_table(tmp_path):
+    touch(tmp_path, "a.mp3")
+    assert load_dataset(sheet(tmp_path, "filename,label,year\na.mp3,jazz,1959\n")).columns == ()
+
+
+@pytest.mark.parametrize(
+    ("spellings", "name"),
+    [
+        (["Thumri", "thumri ", "ठुमरी", "Ṭhumrī"], "thumri"),
+        (["tintal", "trital", "teentaal", "Teen Taal", "तीनताल"], "teentaal"),
+        (["kawali", "qawwali"], "qawwali"),
+        (["Baul Gaan", "Baul Gaan", "baul_gaan"], "Baul Gaan"),
+    ],
+)
+def test_spellings_are_merged_and_reported(spellings, name):
+    names, (note,) = unify(spellings)
+    assert set(names.values()) == {name}
+    assert all(repr(spelling) in note for spelling in spellings)
+
+
+def test_different_names_stay_apart():
+    labels = ["bhajan", "bhajani", "1", "-1", "1-1", "11", "राग", "रोग"]
+    assert unify(labels) == ({label: label for label in labels}, [])
+
+
+def test_the_vocabulary():
+    assert len(known_names("form")) == 11
+    assert "dadra" in set(known_names("form")) & set(known_names("tala"))

@@ -1,0 +1,175 @@
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+import taalash
+from taalash import demo
+from taalash.datasets.vocabulary import known_names
+from taalash.errors import DatasetError, ModelError, UsageError
+from taalash.evaluation.evaluate import classify_table
+from taalash.features import extraction
+from tests.media import noise, save
+from tests.tables import blobs, write_table
+
+
+@pytest.fixture
+def folder(made_classes, tmp_path):
+    return shutil.copytree(made_classes, tmp_path / "data")
+
+
+def answer(model, samples):
+    result = model.classify(samples, sample_rate=demo.RATE)
+    return result.label or result.status
+
+
+def test_the_walk_through_for_the_light_classical_forms(cli, tmp_path):
+    """The commands of docs/training.md, on made music in folders named as an archivist might."""
+    for name, make in (("Thumri", demo.keyboard_piece), ("कजरी", demo.dance_loop)):
+        for seed in range(8):
+            root = "forms" if seed < 6 else "new-forms"
+            save(tmp_path / root / name / f"singer {seed // 2}" / f"{seed}.flac", make(6, seed=seed), demo.RATE)
+
+    def run(line):
+        return cli(*line.split(), cwd=tmp_path)
+
+    trained = run("train forms -o forms.taalash")
+    assert "Read 'कजरी' as the class 'kajri'" in trained.stderr
+    assert "12 distinct recordings in 3 groups" in trained.stderr
+    assert "kajri, thumri" in run("inspect forms.taalash").stdout
+    assert "optimistic" in run("compare forms --report forms.html").stdout
+    assert run("evaluate forms.taalash new-forms --report new.html --format json").document["accuracy"] == 1
+    rows = run("classify new-forms -m forms.taalash --format jsonl").rows
+    assert [row["label"] for row in rows] == ["thumri", "thumri", "kajri", "kajri"]
+    assert {"thumri", "kajri"} < set(known_names("form"))
+
+
+def test_bad_files_are_listed_and_skipped(cli, folder, tmp_path):
+    (folder / "dance" / "broken.mp3").write_text("junk")
+    save(folder / "dance" / "silent.wav", np.zeros(50_000), 16_000)
+    rows = [f"{path.relative_to(folder)},{path.parent.name}" for path in sorted(folder.glob("*/*"))]
+    (folder / "m.csv").write_text("\n".join(["path,label", *rows, "gone.mp3,dance"]))
+    messages = cli("train", folder / "m.csv", "-o", tmp_path / "m.taalash", status=1).stderr
+    assert messages.index("gone.mp3") < messages.index("broken.mp3") < messages.index("silent.wav")
+    assert taalash.load_model(tmp_path / "m.taalash").card["training"]["recordings"] == 12
+
+
+def test_unusable_classes_are_said_before_any_audio_is_read(folder, monkeypatch):
+    monkeypatch.setattr(extraction, "content_hash", None)
+    save(folder / "lone" / "a.wav", noise(2, 16_000), 16_000)
+    with pytest.raises(DatasetError, match=r"only one recording .* 'lone'"):
+        taalash.train(folder)
+    shutil.rmtree(folder / "lone")
+    shutil.rmtree(folder / "dance")
+    with pytest.raises(DatasetError, match="only one class, 'keyboard'"):
+        taalash.train(folder)
+
+
+def test_a_class_of_copies_is_one_recording(folder):
+    for name in ("a.wav", "b.mp3"):
+        save(folder / "copies" / name, demo.keyboard_piece(6, seed=40), demo.RATE)
+    with pytest.raises(DatasetError, match="'copies'"):
+        taalash.train(folder)
+
+
+def test_the_data_is_not_overwritten_by_the_model(cli, tmp_path):
+    table = write_table(tmp_path / "t.csv", *blobs([9, 9]))
+    assert "not overwritten" in cli("train", table, "-o", table, status=2).stderr
+    assert "does not exist" in cli("train", table, "-o", tmp_path / "no" / "m", status=2).stderr
+
+
+def test_a_second_run_decodes_nothing_even_after_a_move(made_classes, folder, monkeypatch):
+    first = taalash.train(made_classes)
+    monkeypatch.setattr(extraction, "AudioFile", None)
+    assert taalash.train(folder).file.graph == first.file.graph
+
+
+def test_a_run_after_a_kill_decodes_only_the_rest(made_classes, home, tmp_path, monkeypatch):
+    process = subprocess.Popen([sys.executable, "-m", "taalash", "train", made_classes, "-o", tmp_path / "m"])
+    while process.poll() is None and len(list(home.rglob("*.npz"))) < 2:
+        time.sleep(0.005)
+    process.kill()
+    process.wait()
+    cached, decoded = list(home.rglob("*.npz")), []
+    cached.pop().write_bytes(b"cut short by a power failure")
+    opener = extraction.AudioFile
+    monkeypatch.setattr(extraction, "AudioFile", lambda path: decoded.append(path) or opener(path))
+    taalash.train(made_classes)
+    assert len(decoded) == 12 - len(cached) < 12
+
+
+def test_other_teaches_none_of_these(folder):
+    def reversed_piece(seed):
+        return demo.keyboard_piece(6, seed=seed)[::-1] + 0.3 * demo.dance_loop(6, seed=seed)[::-1]
+
+    for seed in range(20, 26):
+        save(folder / "Other" / f"{seed}.wav", reversed_piece(seed), demo.RATE)
+    model = taalash.train(folder)
+    result = model.classify(reversed_piece(30), sample_rate=demo.RATE)
+    assert (model.labels, result.status) == (("dance", "keyboard"), "unsure")
+    assert sum(result.scores.values()) == pytest.approx(1)
+    assert answer(model, demo.dance_loop(6, seed=30)) == "dance"
+
+
+def test_music_unlike_any_class_is_unsure(made_classes, data):
+    model = taalash.train(made_classes)
+    clips = [data / "gtzan" / name / f"{name}.00000.mp3" for name in ("metal", "country", "blues")]
+    assert {model.classify(clip).status for clip in clips} == {"unsure"}
+
+
+def test_a_class_that_the_gate_rejects_can_still_be_taught(folder):
+    def hum(seed):
+        return np.sin(np.arange(4 * demo.RATE) * (0.05 + seed / 2000)) / 4 + noise(4, demo.RATE, seed) / 10
+
+    assert answer(taalash.load_model(), hum(3)) == "not_music"
+    for seed in (0, 1, 2, 4, 5, 6):
+        save(folder / "hum" / f"{seed}.wav", hum(seed), demo.RATE)
+    model = taalash.train(folder)
+    assert (answer(model, hum(3)), answer(model, noise(4, demo.RATE, 9))) == ("hum", "not_music")
+
+
+def test_test_rows_are_never_touched(tmp_path):
+    features, labels = blobs([30, 30, 30])
+    split = np.resize(["train", "valid", "test"], 90)
+    first = taalash.train(write_table(tmp_path / "t.csv", features, labels, split=split))
+    features[split == "test"] *= -50
+    second = taalash.train(write_table(tmp_path / "t.csv", features, labels, split=split))
+    assert first.card == second.card
+    assert (first.card["training"]["recordings"], first.card["figures"]["n"]) == (60, 30)
+
+
+def test_probabilities_are_calibrated_with_unequal_classes(tmp_path):
+    model = taalash.train(write_table(tmp_path / "a.csv", *blobs([300, 60, 20], gap=1.6)))
+    result = taalash.evaluate(model, write_table(tmp_path / "b.csv", *blobs([500] * 3, gap=1.6, seed=1)))
+    assert result.calibration_error < 0.06
+    assert result.classes["c2"].recall > 0.55
+    assert result.answered_accuracy > result.accuracy + 0.04
+
+
+def test_a_table_model_classifies_tables_only(cli, tmp_path, made_classes):
+    features, labels = blobs([10, 10], gap=8)
+    model = taalash.train(write_table(tmp_path / "a.csv", features, labels), tmp_path / "m")
+    unlabelled = tmp_path / "b.csv"
+    unlabelled.write_text((tmp_path / "a.csv").read_text().replace("label", "remark"))
+    assert [result.best for result in classify_table(unlabelled, model)] == labels
+    assert len(cli("classify", unlabelled, "-m", tmp_path / "m", "--format", "jsonl").rows) == 20
+    with pytest.raises(ModelError, match="tables only"):
+        taalash.classify_all([made_classes], model)
+
+
+def test_joined_encoders_need_no_setting_at_inference(made_classes, tmp_path):
+    taalash.train(made_classes, tmp_path / "m", encoder="musicnn+descriptors", augment=0)
+    model = taalash.load_model(tmp_path / "m")
+    assert model.territory.centres.shape == (2, 674 + 67)
+    assert answer(model, demo.dance_loop(6, seed=30) / 30) == "dance"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [({"arch": "svm"}, "no architecture"), ({"settings": {"x": 1}}, "no setting 'x'")]
+)
+def test_unknown_choices(made_classes, options, cause):
+    with pytest.raises(UsageError, match=cause):
+        taalash.train(made_classes, **options)
