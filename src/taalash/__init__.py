@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that classifying does not wait for what only training needs.
 _HOMES = {
     "Evaluation": "evaluation.result",
+    "Library": "library",
     "Model": "models.model",
     "Result": "models.result",
     "TalaResult": "tala.result",
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from taalash.evaluation.compare import compare as compare
     from taalash.evaluation.evaluate import evaluate as evaluate
     from taalash.evaluation.result import Evaluation as Evaluation
+    from taalash.library import Library as Library
     from taalash.models.model import Model as Model
     from taalash.models.model import classify as classify
     from taalash.models.model import classify_all as classify_all

@@ -33,3 +33,11 @@ class SetupError(TaalashError):
 
 class UsageError(TaalashError):
     """The arguments make no sense together."""
+
+
+class LibraryError(TaalashError):
+    """The library's index, labels or journal cannot be used, or do not hold what was asked for."""
+
+
+class TagError(TaalashError):
+    """One file's tags cannot be changed safely, so it is left as it is. A run over many files goes on."""

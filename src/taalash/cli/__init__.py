@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from taalash import __version__
-from taalash.cli import classify, demo, evaluate, inspect, tala, train
+from taalash.cli import classify, demo, evaluate, inspect, library_scan, library_search, tala, train
 from taalash.cli.messages import say, show_log_messages
 from taalash.errors import TaalashError
 
@@ -25,6 +25,11 @@ app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.compare)
 app.command()(inspect.inspect)
+app.command()(library_scan.scan)
+app.command()(library_search.find)
+app.command()(library_search.similar)
+app.command()(library_scan.label)
+app.command()(library_scan.labels)
 app.command()(demo.demo)
 
 

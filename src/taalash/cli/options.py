@@ -18,6 +18,9 @@ EncoderFoldersOption: TypeAlias = Annotated[
     list[Path] | None,
     typer.Option("--encoder", metavar="FOLDER", help="The encoder's folder, if the model was trained on one."),
 ]
+ClusterOption: TypeAlias = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Decode on the workers of this Dask scheduler.")
+]
 ReportOption: TypeAlias = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Also write a report that opens in a browser.")
 ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 from taalash.cli.messages import say, status_line
-from taalash.cli.options import FormatOption, check_writable, parse_settings
+from taalash.cli.options import ClusterOption, FormatOption, check_writable, parse_settings
 from taalash.cli.output import Format, Row, print_document, print_table
 from taalash.errors import UsageError
 
@@ -59,11 +59,14 @@ def train(
     target: TargetOption = LabelKind.form,
     preset: PresetOption = None,
     setting: SetOption = None,
+    cluster: ClusterOption = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Learn a model from labelled recordings."""
     import zipfile
 
+    from taalash.executors import map_in_threads
+    from taalash.features.on_cluster import cluster_mapper
     from taalash.training.train import train
 
     check_writable(output)
@@ -79,6 +82,7 @@ def train(
         target=target.literal(),
         settings=parse_settings(setting, preset=preset),
         progress=status_line,
+        mapper=cluster_mapper(cluster) if cluster else map_in_threads,
     )
     card = model.card
     summary = {"model": str(output), **{key: card[key] for key in ("arch", "labels", "parameters")}}

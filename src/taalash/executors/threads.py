@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -40,3 +40,27 @@ def map_in_threads(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def as_finished(
+    submit: Callable[[Item], Future[Outcome]], items: Iterable[Item], *, in_flight: Callable[[], int]
+) -> Iterator[tuple[Item, Future[Outcome]]]:
+    """Yield each item with its finished future, in any order, so that a slow item holds up no other.
+
+    At most `in_flight()` items are submitted and not yet yielded.
+    """
+    pending: dict[Future[Outcome], Item] = {}
+
+    def down_to(count: int) -> Iterator[tuple[Item, Future[Outcome]]]:
+        while len(pending) > count:
+            for future in wait(pending, return_when=FIRST_COMPLETED).done:
+                yield pending.pop(future), future
+
+    try:
+        for item in items:
+            pending[submit(item)] = item
+            yield from down_to(in_flight() - 1)
+        yield from down_to(0)
+    finally:
+        for future in pending:
+            future.cancel()

@@ -1,0 +1,9 @@
+"""A music library: its index, a person's labels, search, similarity and tags."""
+
+from taalash.library.library import Library
+from taalash.library.options import ScanOptions, ScanReport
+from taalash.library.playlist import m3u8
+from taalash.library.queries import Order, Query
+from taalash.library.track import Track
+
+__all__ = ["Library", "Order", "Query", "ScanOptions", "ScanReport", "Track", "m3u8"]

@@ -1,0 +1,109 @@
+"""The tracks that sound most like a given one."""
+
+import sqlite3
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taalash.arrays import Floats, Ints
+from taalash.features.listening import WHOLE_SECONDS
+from taalash.features.musicnn import DENSE
+from taalash.library import queries
+from taalash.library.track import Track
+
+_WIDTH = DENSE.stop - DENSE.start
+_BLOCK = 4096
+# Two encodings of one recording are at least this alike, and this near in length.
+_SAME_SOUND, _SAME_SECONDS = 0.993, 2.0
+# A long track is heard in excerpts, which an encoder's padding can shift; but its length says more.
+_SAME_EXCERPTED, _PADDING_SECONDS = 0.95, 0.25
+
+
+@dataclass(frozen=True)
+class Seed:
+    """What is needed of a recording to find its like, and to know its duplicates."""
+
+    point: NDArray[np.int8]
+    duration: float
+
+
+def point_of(embedding: Floats) -> NDArray[np.int8]:
+    """The 200 bytes by which tracks are compared: musicnn's last hidden layer, squashed so no unit dominates."""
+    return np.round(127 * np.tanh(2 * embedding[DENSE])).astype(np.int8)
+
+
+def seed_of(index: sqlite3.Connection, track: Track) -> Seed | None:
+    """The seed of a track in the index; None if nothing was heard in it."""
+    row = index.execute("SELECT point FROM points WHERE id = ?", (track.id,)).fetchone()
+    return Seed(np.frombuffer(row[0], np.int8), track.duration or 0) if row else None
+
+
+def heard_seed(path: Path) -> Seed | None:
+    """The seed of any file; None if nothing is heard in it. Raises `AudioError` if it cannot be read."""
+    from taalash.audio import AudioFile
+    from taalash.features.recipe import Recipe
+    from taalash.features.summary import summarise
+
+    with AudioFile(path) as audio:
+        summary = summarise(audio, Recipe())
+    return None if summary.embedding is None else Seed(point_of(summary.embedding), summary.duration)
+
+
+def nearest(index: sqlite3.Connection, seed: Seed, query: queries.Query, limit: int) -> list[Track]:
+    """The music that matches `query`, nearest first, without duplicates of the seed or of one another."""
+    ids, likeness = _likeness(index, seed)
+    ranking = np.argsort(-likeness, kind="stable")
+    if query != queries.Query():
+        ranking = ranking[np.isin(ids[ranking], queries.matching_ids(index, query))]
+    found: list[Track] = []
+    taken = _Taken()
+    taken.add(seed)
+    for first in range(0, len(ranking), 64):
+        batch = {int(ids[row]): float(likeness[row]) for row in ranking[first : first + 64]}
+        for track in queries.tracks(index, list(batch)):
+            if len(found) >= limit:
+                return found
+            if track.status in ("ok", "unsure") and (own := seed_of(index, track)) and not taken.holds(own):
+                taken.add(own)
+                found.append(replace(track, similarity=round(batch[track.id], 4)))
+    return found
+
+
+def _likeness(index: sqlite3.Connection, seed: Seed) -> tuple[Ints, Floats]:
+    """Every track's id, and its cosine with the seed. The points are read a block at a time."""
+    ids: list[int] = []
+    cosines: list[Floats] = [np.empty(0, np.float32)]
+    cursor = index.execute("SELECT id, point FROM points")
+    cursor.row_factory = None
+    while rows := cursor.fetchmany(_BLOCK):
+        numbers, blobs = zip(*rows, strict=True)
+        ids += numbers
+        cosines.append(_cosines(np.frombuffer(b"".join(blobs), np.int8).reshape(-1, _WIDTH), seed.point))
+    return np.array(ids, np.int64), np.concatenate(cosines)
+
+
+def _cosines(points: NDArray[np.int8], point: NDArray[np.int8]) -> Floats:
+    many, one = points.astype(np.float32), point.astype(np.float32)
+    return np.asarray(many @ one / np.sqrt(np.einsum("ij,ij->i", many, many) * (one @ one) + 1e-9))
+
+
+class _Taken:
+    """The recordings in an answer so far, filed by length."""
+
+    def __init__(self) -> None:
+        self._by_length: dict[int, list[Seed]] = {}
+
+    def add(self, seed: Seed) -> None:
+        self._by_length.setdefault(int(seed.duration / _SAME_SECONDS), []).append(seed)
+
+    def holds(self, seed: Seed) -> bool:
+        slot = int(seed.duration / _SAME_SECONDS)
+        filed = (other for near in (slot - 1, slot, slot + 1) for other in self._by_length.get(near, ()))
+        peers = [other for other in filed if abs(other.duration - seed.duration) <= _SAME_SECONDS]
+        if not peers:
+            return False
+        cosines = _cosines(np.stack([other.point for other in peers]), seed.point)
+        padded = [seed.duration > WHOLE_SECONDS and abs(o.duration - seed.duration) < _PADDING_SECONDS for o in peers]
+        return bool((cosines >= np.where(padded, _SAME_EXCERPTED, _SAME_SOUND)).any())

@@ -1,0 +1,136 @@
+"""The library's SQLite files. Their layouts are promises: change one only with a new version and a migration."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from taalash.errors import LibraryError
+
+_WAIT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Store:
+    """One file: its name, version and tables. Paths are kept as the file system's own bytes."""
+
+    name: str
+    version: int
+    settings: str  # pragmas that must precede the first table
+    tables: str
+
+
+# All of this can be made again from the music. With a write-ahead log, readers never wait for a scan.
+INDEX = Store(
+    "index.sqlite",
+    1,
+    "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;",
+    """
+    CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS tracks (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        path BLOB NOT NULL UNIQUE,
+        name BLOB NOT NULL,
+        volume BLOB NOT NULL,
+        size INTEGER, modified INTEGER, changed INTEGER,
+        recording TEXT,
+        duration REAL, title TEXT, artist TEXT, album TEXT,
+        words TEXT NOT NULL,
+        model TEXT, status TEXT NOT NULL, prediction TEXT, confidence REAL, error TEXT,
+        tala_model TEXT, tala TEXT, tempo REAL
+    );
+    CREATE INDEX IF NOT EXISTS tracks_by_recording ON tracks (recording);
+    CREATE INDEX IF NOT EXISTS tracks_by_prediction ON tracks (prediction);
+    CREATE INDEX IF NOT EXISTS tracks_by_name ON tracks (name, size);
+    CREATE INDEX IF NOT EXISTS tracks_by_stamp ON tracks (size, modified);
+    CREATE TABLE IF NOT EXISTS analyses (
+        id INTEGER PRIMARY KEY REFERENCES tracks ON DELETE CASCADE,
+        recipe TEXT NOT NULL, sound TEXT NOT NULL, scores TEXT, embedding BLOB, features BLOB
+    );
+    CREATE TABLE IF NOT EXISTS points (id INTEGER PRIMARY KEY REFERENCES tracks ON DELETE CASCADE, point BLOB NOT NULL);
+    """,
+)
+LABELS = Store(
+    "labels.sqlite",
+    1,
+    "",
+    """
+    CREATE TABLE IF NOT EXISTS labels (
+        recording TEXT PRIMARY KEY, label TEXT NOT NULL, path BLOB NOT NULL, artist TEXT, given TEXT NOT NULL
+    ) WITHOUT ROWID;
+    """,
+)
+JOURNAL = Store(
+    "journal.sqlite",
+    1,
+    "",
+    """
+    CREATE TABLE IF NOT EXISTS changes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        run INTEGER NOT NULL, path BLOB NOT NULL, volume BLOB NOT NULL, recording TEXT NOT NULL,
+        fields TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL
+    );
+    CREATE INDEX IF NOT EXISTS changes_by_run ON changes (run);
+    CREATE TABLE IF NOT EXISTS scratches (path BLOB PRIMARY KEY, change INTEGER);
+    CREATE TABLE IF NOT EXISTS equivalents (content TEXT PRIMARY KEY, original TEXT NOT NULL) WITHOUT ROWID;
+    """,
+)
+
+
+@contextmanager
+def connect(folder: Path, store: Store) -> Iterator[sqlite3.Connection]:
+    """Open a store, made if need be. What is written is committed if the block succeeds."""
+    path = folder / store.name
+    try:
+        with closing(_opened(path)) as connection:
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            if version > store.version:
+                raise LibraryError(
+                    f"its format version, {version}, is newer than this taalash reads ({store.version}); "
+                    "upgrade taalash",
+                    path,
+                )
+            if not version:
+                connection.executescript(
+                    f"{store.settings} BEGIN IMMEDIATE; {store.tables} PRAGMA user_version = {store.version}; COMMIT;"
+                )
+            # The index may lose its last moments to a power cut. Labels and the journal may not.
+            connection.execute(f"PRAGMA synchronous = {'NORMAL' if store is INDEX else 'EXTRA'}")
+            connection.executescript("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;")
+            with connection:
+                yield connection
+    except sqlite3.DatabaseError as error:
+        is_damaged = type(error) is sqlite3.DatabaseError and store is INDEX
+        advice = "; delete it and scan again, which loses no label" if is_damaged else ""
+        raise LibraryError(f"it cannot be used ({error}){advice}", path) from error
+
+
+def _opened(path: Path) -> sqlite3.Connection:
+    for locking in ("NORMAL", "EXCLUSIVE"):
+        connection = sqlite3.connect(path, timeout=_WAIT_SECONDS)
+        connection.row_factory = sqlite3.Row
+        try:
+            connection.executescript(f"PRAGMA locking_mode = {locking}; PRAGMA user_version;")
+        except sqlite3.OperationalError as error:
+            # A full disk has no room for the file that readers share; one reader alone needs none.
+            if locking == "NORMAL" and error.sqlite_errorname.startswith(("SQLITE_IOERR", "SQLITE_FULL")):
+                connection.close()
+                continue
+        break
+    return connection
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Refuse to run beside another scan, tag or undo. The system frees the lock of a process that is killed."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(folder / "writer.lock", timeout=1, is_singleton=True))
+        except Timeout as error:
+            raise LibraryError(
+                "another scan, tag or undo is at work on this library; try again later", folder
+            ) from error
+        yield
