@@ -127,6 +127,10 @@ def _other_music(data: Path) -> Iterator[Item]:
             name = f"with tabla/{path.name}"
             load = partial(_with_tabla, name, path, kits[number % len(kits)])
             yield Item(name, "hindustani", "ragaveda with tabla", row["group"], 3, load)
+        else:
+            name = f"with northern accompanists/{path.name}"
+            load = partial(_with_northern_accompanists, name, path, kits[number % len(kits)], melodies)
+            yield Item(name, "hindustani", "made concert", row["group"], 3, load)
     for make, label in ((demo.dance_loop, "electronic"), (demo.keyboard_piece, "classical")):
         for seed in range(1000, 1015):  # the demo and the tests use low seeds
             name = f"made/{make.__name__}/{seed}"
@@ -169,6 +173,18 @@ def _with_tabla(name: str, path: Path, kit: Path) -> Floats:
     drums = _tabla(name, kit, [])
     melody = np.resize(read_audio(path, RATE), len(drums))
     return melody + drums * melody.std() / drums.std() * _rng(name).uniform(0.25, 0.9)
+
+
+def _with_northern_accompanists(name: str, path: Path, kit: Path, melodies: list[Path]) -> Floats:
+    """A Carnatic clip slowed down, under tabla and harmonium or sarangi.
+
+    The Hindustani clips hold few concert voices, so without these every such voice would be called Carnatic.
+    """
+    rng, drums = _rng(name), _tabla(name, kit, [])
+    voice = np.resize(soxr.resample(read_audio(path, RATE), RATE, RATE * rng.uniform(1.1, 1.4)), len(drums))
+    sustained = [melody for melody in melodies if melody.stem.startswith(("harmonium", "sarangi", "esraj"))]
+    melody = np.resize(read_audio(sustained[rng.integers(len(sustained))], RATE), len(drums))
+    return voice + sum(part * voice.std() / part.std() * rng.uniform(0.3, 0.7) for part in (drums, melody))
 
 
 def _unpacked(package: str) -> Path:

@@ -163,7 +163,7 @@ def test_a_table_model_classifies_tables_only(cli, tmp_path, made_classes):
 def test_joined_encoders_need_no_setting_at_inference(made_classes, tmp_path):
     taalash.train(made_classes, tmp_path / "m", encoder="musicnn+descriptors", augment=0)
     model = taalash.load_model(tmp_path / "m")
-    assert model.territory.centres.shape == (2, 674 + 67)
+    assert model.territory.spread.shape == (674 + 67,)
     assert answer(model, demo.dance_loop(6, seed=30) / 30) == "dance"
 
 

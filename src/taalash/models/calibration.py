@@ -1,11 +1,10 @@
 """From a network's logits to probabilities that can be believed, and to `unsure`."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from taalash.arrays import Floats, Ints
+from taalash.arrays import Floats
 from taalash.metrics import softmax
 
 _LARGEST_DEVIATION = 6.0  # one wild feature alone does not make a recording strange
@@ -33,20 +32,10 @@ class Calibration:
 class Territory:
     """Where each class's recordings lie. A softmax is confident far from all of them; this is not."""
 
-    centres: Floats  # (classes, width)
+    centres: Floats  # (classes, styles, width)
     spread: Floats  # (width,)
 
-    @classmethod
-    def of(cls, features: Floats, labels: Ints, classes: int) -> Self:
-        """Class means, and the deviation around them."""
-        overall = features.mean(axis=0)
-        centres = np.array(
-            [features[labels == k].mean(axis=0) if (labels == k).any() else overall for k in range(classes)]
-        )
-        variance = (features - centres[labels]).var(axis=0) + 0.05 * features.var(axis=0)
-        return cls(centres.astype(np.float32), np.sqrt(variance + 1e-12).astype(np.float32))
-
-    def distance(self, features: Floats, labels: Ints | int) -> Floats:
-        """The root mean square deviation of each row from the centre of its label."""
-        deviations = np.minimum(np.abs(features - self.centres[labels]) / self.spread, _LARGEST_DEVIATION)
-        return np.asarray(np.sqrt((deviations**2).mean(axis=-1)))
+    def distance(self, features: Floats, label: int) -> Floats:
+        """The root mean square deviation of each row from the nearest centre of the class."""
+        deviations = np.abs(features[..., None, :] - self.centres[label]) / self.spread
+        return np.asarray(np.sqrt((np.minimum(deviations, _LARGEST_DEVIATION) ** 2).mean(axis=-1)).min(axis=-1))

@@ -13,11 +13,11 @@ from taalash.datasets.dataset import OTHER
 from taalash.datasets.prepared import Prepared
 from taalash.datasets.splits import grouped_folds
 from taalash.errors import DatasetError
-from taalash.models.calibration import Calibration, Territory
+from taalash.models.calibration import Calibration
 from taalash.models.file import ModelFile
 from taalash.models.memory import remember
 from taalash.models.model import Model
-from taalash.training.calibrate import fit_radius, fit_temperature, fit_threshold
+from taalash.training.calibrate import fit_radius, fit_temperature, fit_territory, fit_threshold
 from taalash.training.protocol import Examples, Fit, Fold, Options, architecture
 
 # A class is beyond the gate when the gate rejects more than this share of it.
@@ -70,7 +70,7 @@ def fit_model(data: Prepared, options: Options, *, card: dict[str, Any] | None =
             name for k, name in enumerate(labels) if 1 - is_music[examples.labels == k].mean() > _GATE_TOLERANCE
         ),
     )
-    territory = Territory.of(places, examples.labels, examples.classes)
+    territory = fit_territory(places, examples.labels, examples.classes)
     heard = is_music | np.isin([example.label for example in data.examples], calibration.beyond_gate)
     written = {
         "task": "genre",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import optimize, special
+from scipy.cluster.hierarchy import fcluster, linkage
 
 from taalash.arrays import Floats, Ints
 from taalash.metrics import softmax
@@ -16,6 +17,7 @@ _LEAST_ANSWERED = 0.6
 _THRESHOLDS = (0.55, 0.9)
 _PLAIN_THRESHOLD = 0.7
 _INSIDE_RADIUS = 0.985
+_STYLES, _CLUSTERED = 6, 1000
 
 
 def held_out_loss(logits: Floats, truth: Ints) -> float:
@@ -48,11 +50,30 @@ def fit_threshold(fit: Fit, temperature: float) -> float:
     return float(np.clip(min(strict, lenient), *_THRESHOLDS))
 
 
+def fit_territory(places: Floats, labels: Ints, classes: int) -> Territory:
+    """A few centres for each class, since a class may have several styles, and the deviation around them."""
+    variance = places.var(axis=0, dtype=np.float64)
+    scale = np.sqrt(variance) + 1e-12
+    centres = np.tile(places.mean(axis=0), (classes, int(np.clip(len(labels) / classes // 15, 1, _STYLES)), 1))
+    residues = []
+    for label in np.unique(labels):
+        own = places[labels == label]
+        own = own[:: 1 + len(own) // _CLUSTERED]
+        styles = np.zeros(len(own), int)
+        if len(own) >= 30:
+            styles = fcluster(linkage(own / scale, "ward"), centres.shape[1], "maxclust") - 1
+        means = np.array([own[styles == style].mean(axis=0) for style in range(styles.max() + 1)])
+        centres[label] = np.resize(means, centres.shape[1:])
+        residues.append(own - means[styles])
+    spread = np.sqrt(np.concatenate(residues).var(axis=0) + 0.05 * variance + 1e-12)
+    return Territory(centres.astype(np.float32), spread.astype(np.float32))
+
+
 def fit_radius(places: Floats, copies: Sequence[Floats], labels: Ints, classes: int, folds: Sequence[Fold]) -> float:
     """The distance from its class within which nearly every new recording of it lies, degraded ones too."""
     distances = []
     for learn, held in folds:
-        territory = Territory.of(places[learn], labels[learn], classes)
+        territory = fit_territory(places[learn], labels[learn], classes)
         distances += [territory.distance(np.vstack([places[row], *copies[row]]), labels[row]) for row in held]
     # A few recordings understate how far the next one may lie.
     return float(np.quantile(np.concatenate(distances), _INSIDE_RADIUS) * (1 + 2 / len(distances)))

@@ -17,6 +17,11 @@ Fold: TypeAlias = tuple[Ints, Ints]
 
 _MODULES = {
     "probe": "probe",
+    "donn": "donn",
+    "convdeconv": "deep.convdeconv",
+    "alexnet": "deep.alexnet",
+    "vgg16": "deep.vgg16",
+    "rnn": "deep.rnn",
 }
 ARCHITECTURES = tuple(_MODULES)
 

@@ -1,0 +1,1 @@
+"""Networks that learn from spectrograms, in PyTorch (extra `torch`), after Patil et al. 2023."""

@@ -1,0 +1,94 @@
+"""`convdeconv`: the paper's compressing path, decompressing path and filter CNN."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from taalash.training.deep import trainer
+from taalash.training.deep.gabor import GaborLayer
+from taalash.training.deep.network import Design
+from taalash.training.protocol import Examples, Fit, Fold, Options
+
+SPECTROGRAM, ENCODER = True, "musicnn"
+
+_WIDTHS = (16, 32, 64, 96)  # of maps of 64 x 48, 32 x 24, 16 x 12 and 8 x 6
+_DENSE = (512, 256, 128, 64)
+_FILTERED = 96
+Activation = Callable[[int], nn.Module]
+
+
+def defaults(options: Options) -> dict[str, Any]:
+    # The three switches are for ablations.
+    return trainer.DEFAULTS | {"learning_rate": 2e-3, "gabor": True, "decompress": True, "prelu": True}
+
+
+def fit(examples: Examples, folds: Sequence[Fold], options: Options) -> Fit:
+    settings = options.merged(defaults(options))
+    activation: Activation = nn.PReLU if settings["prelu"] else lambda _: nn.ReLU()
+
+    def design() -> Design:
+        paths = _Paths(activation, gabor=settings["gabor"], decompress=settings["decompress"])
+        return Design(paths, _FILTERED * 3 * 2, lambda inputs: _dense(inputs, examples.classes, activation))
+
+    return trainer.train_network(design, examples, folds[0], options, settings)
+
+
+def _unit(layer: nn.Module, width: int, activation: Activation) -> nn.Module:
+    return nn.Sequential(layer, nn.BatchNorm2d(width), activation(width))
+
+
+def _convolution(inputs: int, outputs: int, activation: Activation, stride: int = 1) -> nn.Module:
+    return _unit(nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False), outputs, activation)
+
+
+class _Residual(nn.Module):
+    def __init__(self, width: int, activation: Activation) -> None:
+        super().__init__()
+        self.inner = _convolution(width, width, activation)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        summed: Tensor = maps + self.inner(maps)
+        return summed
+
+
+class _Paths(nn.Module):
+    """(batch, 1, 187, 96) -> the filter CNN's mean and maximum over time in three frequency bands."""
+
+    def __init__(self, activation: Activation, *, gabor: bool, decompress: bool) -> None:
+        super().__init__()
+        first = GaborLayer(_WIDTHS[0] // 2, 7, (3, 2)) if gabor else nn.Conv2d(1, _WIDTHS[0], 7, (3, 2), 3, bias=False)
+        self.first = nn.Sequential(nn.ZeroPad2d((0, 0, 2, 3)), _unit(first, _WIDTHS[0], activation))
+        self.down = nn.ModuleList(
+            nn.Sequential(_Residual(fine, activation), _convolution(fine, coarse, activation, stride=2))
+            for fine, coarse in pairwise(_WIDTHS)
+        )
+        rising = list(pairwise(_WIDTHS[:0:-1])) if decompress else []
+        self.up = nn.ModuleList(
+            _unit(nn.ConvTranspose2d(coarse, fine, 2, stride=2, bias=False), fine, activation)
+            for coarse, fine in rising
+        )
+        self.refine = nn.ModuleList(_Residual(fine, activation) for _, fine in rising)
+        joined = _WIDTHS[-1] + decompress * _WIDTHS[1]
+        self.filter = nn.Sequential(_convolution(joined, _FILTERED, activation), _Residual(_FILTERED, activation))
+
+    def forward(self, image: Tensor) -> Tensor:
+        stages = [self.first(image)]
+        for stage in self.down:
+            stages.append(stage(stages[-1]))
+        compressed = maps = stages.pop()
+        for up, refine in zip(self.up, self.refine, strict=True):
+            maps = refine(up(maps) + stages.pop())  # the fine-grained features, forwarded across
+        if self.up:
+            compressed = torch.cat([compressed, nn.functional.avg_pool2d(maps, 4)], dim=1)
+        bands = nn.functional.avg_pool2d(self.filter(compressed), (1, 2))
+        return torch.cat([bands.mean(dim=2), bands.amax(dim=2)], dim=1).flatten(1)
+
+
+def _dense(inputs: int, classes: int, activation: Activation) -> nn.Module:
+    layers: list[nn.Module] = [nn.Dropout(0.2)]
+    for before, after in pairwise((inputs, *_DENSE)):
+        layers += [nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), activation(after), nn.Dropout(0.15)]
+    return nn.Sequential(*layers, nn.Linear(_DENSE[-1], classes))

@@ -1,0 +1,83 @@
+"""What every spectrogram network has around its own layers, and its export to ONNX."""
+
+import io
+import warnings
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from taalash.arrays import Floats
+from taalash.features.musicnn import BANDS, FRAMES
+from taalash.graphs import OPSET
+
+_BODY_DROPOUT = 0.5
+
+
+class Design(NamedTuple):
+    """An architecture's own layers."""
+
+    body: nn.Module  # (batch, 1, 187, 96) -> (batch, width)
+    width: int
+    head: Callable[[int], nn.Module]  # the dense layers, given the width that reaches them
+
+
+class Network(nn.Module):
+    """Standardises both inputs, and joins the encoder's features to the body's before the dense layers."""
+
+    mel_mean: Tensor
+    mel_scale: Tensor
+    feature_mean: Tensor
+    feature_scale: Tensor
+
+    def __init__(self, design: Design, mels: Floats, features: Floats) -> None:
+        """`mels` and `features` are a sample of the training windows."""
+        super().__init__()
+        self.has_features = features.shape[1] > 0
+        self.body, self.head = design.body, design.head(design.width + features.shape[1])
+        # The body can learn its few recordings by heart, and would then drown out the pretrained features.
+        self.body_dropout = nn.Dropout(_BODY_DROPOUT if self.has_features else 0)
+        for name, values, axes in (("mel", mels, (0, 1)), ("feature", features, 0)):
+            self.register_buffer(f"{name}_mean", torch.tensor(values.mean(axis=axes, dtype="float64")).float())
+            self.register_buffer(f"{name}_scale", torch.tensor(values.std(axis=axes, dtype="float64") + 1e-3).float())
+
+    def forward(self, mel: Tensor, features: Tensor) -> Tensor:
+        joined = self.body_dropout(self.body(((mel - self.mel_mean) / self.mel_scale.mean())[:, None]))
+        if self.has_features:
+            joined = torch.cat([joined, (features - self.feature_mean) / self.feature_scale], dim=1)
+        logits: Tensor = self.head(joined)
+        return logits
+
+    def export(self) -> bytes:
+        """The graph of `mel` and, if there are any, `features` to `logits`."""
+        self.cpu().eval()
+        example = (torch.zeros(1, FRAMES, BANDS), torch.zeros(1, len(self.feature_mean)))
+        buffer = io.BytesIO()
+        # The tracing exporter needs no further package and takes a second; it warns that it is the older one.
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                self,
+                example,
+                buffer,  # type: ignore[arg-type]
+                dynamo=False,
+                opset_version=OPSET,
+                input_names=["mel", "features"],
+                output_names=["logits"],
+                dynamic_axes={name: {0: "batch"} for name in ("mel", "features", "logits")},
+            )
+        return buffer.getvalue()
+
+
+def wide_head(inputs: int, classes: int) -> nn.Module:
+    """The two dense layers of 4,096 that AlexNet and VGG16 share."""
+    hidden = [layer for width in (inputs, 4096) for layer in (nn.Linear(width, 4096), nn.ReLU(), nn.Dropout(0.5))]
+    return nn.Sequential(*hidden, nn.Linear(4096, classes))
+
+
+def for_relu(body: nn.Module) -> nn.Module:
+    """He's initialisation, without which a deep stack with no normalisation does not start to learn."""
+    for layer in body.modules():
+        if isinstance(layer, nn.Conv2d):
+            nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+    return body

@@ -1,0 +1,37 @@
+"""`rnn`: two LSTM layers of 128 over the frames. The paper does not say which recurrent network it used."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from torch import Tensor, nn
+
+from taalash.features.musicnn import BANDS
+from taalash.training.deep import trainer
+from taalash.training.deep.network import Design
+from taalash.training.protocol import Examples, Fit, Fold, Options
+
+SPECTROGRAM, ENCODER = True, "none"
+
+_UNITS = 128
+
+
+def defaults(options: Options) -> dict[str, Any]:
+    return trainer.DEFAULTS | {"learning_rate": 3e-3}
+
+
+def fit(examples: Examples, folds: Sequence[Fold], options: Options) -> Fit:
+    def head(inputs: int) -> nn.Module:
+        return nn.Sequential(nn.Linear(inputs, 64), nn.ReLU(), nn.Dropout(0.3), nn.Linear(64, examples.classes))
+
+    settings = options.merged(defaults(options))
+    return trainer.train_network(lambda: Design(_Recurrent(), _UNITS, head), examples, folds[0], options, settings)
+
+
+class _Recurrent(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.LSTM(BANDS, _UNITS, num_layers=2, batch_first=True)
+
+    def forward(self, image: Tensor) -> Tensor:
+        states: Tensor = self.layers(image[:, 0])[0]
+        return states.mean(dim=1)
