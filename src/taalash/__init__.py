@@ -14,12 +14,16 @@ _HOMES = {
     "Model": "models.model",
     "Result": "models.result",
     "TalaResult": "tala.result",
+    "Section": "models.timeline",
+    "Timeline": "models.timeline",
     "classify": "models.model",
     "classify_all": "models.model",
     "compare": "evaluation.compare",
     "evaluate": "evaluation.evaluate",
     "find_tala": "tala.recognise",
     "load_model": "models.model",
+    "follow": "models.timeline",
+    "timeline": "models.timeline",
     "train": "training.train",
 }
 __all__ = ["TaalashError", *_HOMES]
@@ -34,6 +38,10 @@ if TYPE_CHECKING:
     from taalash.models.model import classify_all as classify_all
     from taalash.models.model import load_model as load_model
     from taalash.models.result import Result as Result
+    from taalash.models.timeline import Section as Section
+    from taalash.models.timeline import Timeline as Timeline
+    from taalash.models.timeline import follow as follow
+    from taalash.models.timeline import timeline as timeline
     from taalash.tala.recognise import find_tala as find_tala
     from taalash.tala.result import TalaResult as TalaResult
     from taalash.training.train import train as train

@@ -9,6 +9,7 @@ import typer
 from taalash.cli.messages import say, status_line
 from taalash.cli.options import EncoderFoldersOption, FormatOption, ModelOption
 from taalash.cli.output import Column, Format, Row, clock, print_rows
+from taalash.cli.side_files import LabelsOption
 from taalash.errors import UsageError
 
 if TYPE_CHECKING:
@@ -16,9 +17,17 @@ if TYPE_CHECKING:
 
 
 def classify(
-    paths: Annotated[list[Path], typer.Argument(help="Files and folders, or one feature table.", readable=False)],
+    paths: Annotated[
+        list[Path], typer.Argument(help="Files and folders, one feature table, or - for a stream.", readable=False)
+    ],
     model: ModelOption = "default",
     full: Annotated[bool, typer.Option("--full", help="Hear all of a long track, not excerpts.")] = False,
+    timeline: Annotated[bool, typer.Option("--timeline", help="Divide each recording into sections.")] = False,
+    smoother: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For the timeline: bryson-frazier, fixed-lag, unscented or none.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw the timeline.")] = None,
+    labels: LabelsOption = None,
     encoder: EncoderFoldersOption = None,
     form: FormatOption = Format.table,
 ) -> None:
@@ -28,7 +37,14 @@ def classify(
 
     loaded = load_model(model, encoder_folders=encoder or ())
     results: Iterable[Result]
-    if len(paths) == 1 and paths[0].suffix.lower() in (".csv", ".tsv") and loaded.recipe.columns:
+    timeline = timeline or bool(smoother or plot or labels)
+    if Path("-") in paths:
+        from taalash.cli.timeline import show_stream
+
+        if len(paths) > 1 or plot or labels or smoother not in (None, "fixed-lag"):
+            raise UsageError("a stream is read alone, with the fixed-lag smoother, and has no plot or label track")
+        return show_stream(loaded, form)
+    if len(paths) == 1 and paths[0].suffix.lower() in (".csv", ".tsv") and loaded.recipe.columns and not timeline:
         from taalash.evaluation.evaluate import classify_table
 
         results = classify_table(paths[0], loaded)
@@ -37,6 +53,10 @@ def classify(
         files = list(find_audio(paths))
         if not files:
             raise UsageError(f"no audio files were found in {', '.join(map(str, paths))}")
+        if timeline:
+            from taalash.cli.timeline import show_timelines
+
+            return show_timelines(files, loaded, smoother, {"plot": plot, "labels": labels}, form)
         results, total = classify_all(files, loaded, full=full), len(files)
     print_results(results, total, loaded.labels, form)
 
@@ -55,8 +75,7 @@ def print_results(results: Iterable["Result"], total: int, labels: Sequence[str]
             status_line("Classifying", done, total)
 
     def csv_row(row: Row) -> Row:
-        scores = {f"score_{label}": (row["scores"] or {}).get(label) for label in labels}
-        return {key: row[key] for key in ("path", "status", "label", "duration", "error")} | scores
+        return {key: row[key] for key in ("path", "status", "label", "duration", "error")} | score_cells(row, labels)
 
     width = min(24, max(map(len, labels)))
     columns = (
@@ -68,6 +87,11 @@ def print_results(results: Iterable["Result"], total: int, labels: Sequence[str]
     print_rows(rows(), form, columns, csv_row)
     if failed:
         raise typer.Exit(1)
+
+
+def score_cells(row: Row, labels: Sequence[str]) -> dict[str, float | None]:
+    """A row's scores as CSV columns."""
+    return {f"score_{label}": (row["scores"] or {}).get(label) for label in labels}
 
 
 def best_scores(row: Row) -> str:

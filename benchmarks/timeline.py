@@ -1,0 +1,124 @@
+"""Fit the smoothers' noise on medleys of GTZAN's valid clips, then measure them on medleys of its test clips.
+
+python -m benchmarks.timeline
+
+The fit uses a probe that learned from the train rows alone, since a model is overconfident on its own clips.
+The measure uses the built-in model and the shipped settings.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+import taalash
+from benchmarks.common import parser, percent, print_table
+from recipes import made_noises
+from taalash.audio import AudioArray, read_audio
+from taalash.datasets.dataset import Example
+from taalash.datasets.load import load_dataset
+from taalash.executors import map_in_threads
+from taalash.features.windows import RATE, WINDOW_SECONDS
+from taalash.models.smoothers import SMOOTHERS, Smoother
+from taalash.models.timeline import Section, Step, score_windows, sections_of
+
+GRID = {
+    "bryson-frazier": list(product((0.03, 0.06, 0.12, 0.25, 0.5, 1), [1])),
+    "fixed-lag": list(product((0.03, 0.06, 0.12, 0.25, 0.5, 1), [1])),
+    "unscented": list(product((0.1, 0.3, 1), (0.01, 0.03, 0.1))),
+}
+
+
+class Medley(NamedTuple):
+    steps: list[Step]
+    ends: np.ndarray
+    labels: list[str | None]
+
+
+def medleys(examples: Sequence[Example], model: taalash.Model) -> list[Medley]:
+    """Every clip once, cut to 15 to 30 s, ten to a medley, with speech or applause after one in six."""
+
+    def make(chosen: np.ndarray) -> Medley:
+        rng, parts, labels = np.random.default_rng(chosen), [], []
+        for example in (examples[number] for number in chosen):
+            parts.append(read_audio(example.path, RATE)[: round(rng.uniform(15, 30) * RATE)])
+            labels.append(example.label)
+            if rng.random() < 1 / 6:
+                sounds = [rng.choice([made_noises.speech, made_noises.applause])(rng) for _ in range(2)]
+                parts.append(np.concatenate([0.05 * sound / sound.std() for sound in sounds]))
+                labels.append(None)
+        steps = list(score_windows(AudioArray(np.concatenate(parts), RATE), model))
+        return Medley(steps, np.cumsum([len(part) for part in parts]) / RATE, labels)
+
+    order = np.random.default_rng(0).permutation(len(examples))
+    return list(map_in_threads(make, np.array_split(order, len(order) // 10)))
+
+
+def raw_sections(medley: Medley, model: taalash.Model) -> list[Section]:
+    """Each window by its own best score."""
+    sections = []
+    for number, step in enumerate(medley.steps):
+        scores = {model.labels[step.probabilities[:-1].argmax()]: 1.0} if step.parts else None
+        sections.append(Section(number * WINDOW_SECONDS, (number + 1) * WINDOW_SECONDS, "unsure", None, scores))
+    return sections
+
+
+def errors(played: Sequence[Medley], found: Sequence[list[Section]]) -> tuple[float, float, float, float]:
+    """The share of seconds with a wrong best label; the median distance from each true boundary to the nearest
+    found one, and the other way round; and found boundaries for each true one."""
+    wrong, misses, strays = [], [], []
+    for medley, sections in zip(played, found, strict=True):
+        times = np.arange(0.05, medley.ends[-1], 0.1)
+        truth, guess = np.array(medley.labels), np.array([section.best for section in sections])
+        ends = np.array([section.end for section in sections[:-1]])
+        wrong += list(truth[np.searchsorted(medley.ends, times)] != guess[np.searchsorted(ends, times)])
+        distances = np.abs(medley.ends[:-1][truth[1:] != truth[:-1], None] - ends[guess[1:] != guess[:-1]])
+        misses += list(distances.min(axis=1, initial=np.inf))
+        strays += list(distances.min(axis=0))
+    return float(np.mean(wrong)), float(np.median(misses)), float(np.median(strays)), len(strays) / len(misses)
+
+
+def smoothed(played: Sequence[Medley], model: taalash.Model, smoother: Smoother) -> tuple[float, ...]:
+    return errors(played, [sections_of(medley.steps, model, smoother) for medley in played])
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--fit-only", action="store_true")
+    options = arguments.parse_args()
+    gtzan = load_dataset(options.data / "gtzan" / "filtered.csv")
+    model = taalash.train(gtzan.only(["train"]))
+    played = medleys(gtzan.only(["valid"]).examples, model)
+    fitted = [
+        min((smoothed(played, model, Smoother(name, *setting))[0], *setting, name) for setting in settings)
+        for name, settings in GRID.items()
+    ]
+    rows = ((name, drift, noise, percent(wrong)) for wrong, drift, noise, name in sorted(fitted))
+    print_table(("Smoother", "Drift", "Noise", "Wrong seconds, valid clips"), rows)
+    if options.fit_only:
+        return
+
+    model = taalash.load_model()
+    played = medleys(gtzan.only(["test"]).examples, model)
+    raw = errors(played, [raw_sections(medley, model) for medley in played])
+    results = {"raw windows": raw} | {name: smoothed(played, model, one) for name, one in SMOOTHERS.items()}
+    print()
+    print_table(
+        (
+            "",
+            "Wrong seconds",
+            "Cut by",
+            "True boundary to nearest found",
+            "Found to nearest true",
+            "Found for each true",
+        ),
+        (
+            (name, percent(wrong), percent(1 - wrong / raw[0]), f"{miss:.1f} s", f"{stray:.1f} s", f"{ratio:.1f}")
+            for name, (wrong, miss, stray, ratio) in results.items()
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()

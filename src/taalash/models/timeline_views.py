@@ -1,0 +1,39 @@
+"""A timeline as a label track or a picture."""
+
+import os
+import warnings
+from pathlib import Path
+
+from taalash.models.timeline import Timeline
+from taalash.storage import replacing
+from taalash.text import printable
+
+
+def write_labels(timeline: Timeline, path: str | os.PathLike[str]) -> None:
+    """Write `start<TAB>end<TAB>text` lines, which Audacity and Sonic Visualiser import."""
+    lines = (f"{one.start:.3f}\t{one.end:.3f}\t{printable(one.caption)}\n" for one in timeline.sections)
+    with replacing(Path(path)) as scratch:
+        scratch.write_text("".join(lines), encoding="utf-8")
+
+
+def write_plot(timeline: Timeline, path: str | os.PathLike[str]) -> None:
+    """Draw a lane for each label, with its sections along the time axis; PNG, SVG or PDF by the suffix."""
+    from matplotlib.figure import Figure
+
+    lanes = list(dict.fromkeys(sorted((one.best for one in timeline.sections), key=lambda best: best is None)))
+    unit, unit_name = (60, "minutes") if (timeline.duration or 0) > 300 else (1, "seconds")
+    figure = Figure((11, 1.3 + 0.38 * len(lanes)), layout="constrained")
+    axes = figure.subplots()
+    for one in timeline.sections:
+        lane = lanes.index(one.best)
+        colour, is_unsure = "0.6" if one.best is None else f"C{lane}", one.status == "unsure"
+        width, left = (one.end - one.start) / unit, one.start / unit
+        axes.barh(lane, width, left=left, height=0.7, color=colour, alpha=0.3 if is_unsure else 1, linewidth=0)
+    axes.set_yticks(range(len(lanes)), [printable(best or "not music") for best in lanes], parse_math=False)
+    axes.set(xlim=(0, (timeline.duration or 1) / unit), xlabel=f"{unit_name}; pale sections are unsure")
+    axes.set_title(printable(Path(timeline.path or "").name), loc="left", parse_math=False)
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    with replacing(Path(path)) as scratch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure.savefig(scratch, format=Path(path).suffix[1:].lower(), dpi=120)
