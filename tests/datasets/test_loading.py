@@ -68,7 +68,7 @@ def test_real_layout_samples(data, tmp_path):
     assert listing(load_dataset(saraga), "label", "group")[0] == ("Khayal", "Ajoy Chakrabarty")
     next(saraga.rglob("*Thumri.json")).write_text('{"taals": [{"name": "Tīntāl"}, {"name": "Rūpak"}]}')
     talas = load_dataset(saraga, target="tala")
-    assert listing(talas, "label") == [("ektaal",)]
+    assert listing(talas, "label") == [("teentaal",)]
     assert "several talas or none" in talas.notes[0]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from taalash.metrics import CalibrationBin
@@ -64,4 +65,58 @@ def learning_curves(runs: Mapping[str, Mapping[str, Sequence[float]]]) -> str:
         axes.set(xlabel="Epoch", title=title)
         axes.set_ylim(bottom=0)
         axes.legend()
+    return data_url(figure)
+
+
+@matplotlib.rc_context(STYLE)
+def before_and_after(labels: Sequence[str], drawing: Mapping[str, Any]) -> str:
+    """Each class's F1 and mean squared error, without and with the swarm and the pruning."""
+    figure = Figure((10, 3.1))
+    for axes, key, title in zip(figure.subplots(1, 2), ("f1", "mse"), ("F1", "Mean squared error"), strict=True):
+        for offset, stage in ((-0.2, "before"), (0.2, "after")):
+            axes.bar(np.arange(len(labels)) + offset, [one[key] for one in drawing[stage]["classes"]], 0.4, label=stage)
+        axes.set_xticks(range(len(labels)), list(map(printable, labels)), rotation=40, ha="right")
+        axes.set(title=title)
+    axes.legend()
+    return data_url(figure)
+
+
+@matplotlib.rc_context(STYLE)
+def convergence(losses: Sequence[float]) -> str:
+    """The swarm's best loss after each round."""
+    figure = Figure((4.2, 3))
+    axes = figure.subplots()
+    axes.plot(losses, drawstyle="steps-post")
+    axes.set(xlabel="Round", ylabel="Best training loss")
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    return data_url(figure)
+
+
+@matplotlib.rc_context(STYLE)
+def wiring(labels: Sequence[str], drawing: Mapping[str, Any]) -> str:
+    """The pruned network: a line for each weight left, blue if positive, as thick as it is large."""
+    layers = [np.array(drawing["hidden"]), np.array(drawing["output"])]
+    counts = [len(drawing["inputs"]), len(layers[0]), len(labels)]
+    heights = [np.linspace(1, 0, count + 2)[1:-1] for count in counts]
+    figure = Figure((8, 1 + 0.19 * max(*counts, 14)))
+    axes = figure.subplots()
+    for depth, weights in enumerate(layers):
+        after, before = np.nonzero(weights)
+        lines = [
+            [(depth, heights[depth][b]), (depth + 1, heights[depth + 1][a])] for a, b in zip(after, before, strict=True)
+        ]
+        values = weights[after, before]
+        widths = 0.15 + 1.6 * np.abs(values) / np.abs(values).max(initial=1e-9)
+        axes.add_collection(
+            LineCollection(lines, colors=np.where(values > 0, "C0", "C3").tolist(), linewidths=widths, alpha=0.55)
+        )
+    for depth, column in enumerate(heights):
+        axes.scatter([depth] * len(column), column, 36, "white", edgecolors="0.2", zorder=3)
+    for place, names, column, side in (
+        (-0.04, drawing["inputs"], heights[0], "right"),
+        (2.04, labels, heights[2], "left"),
+    ):
+        for name, height in zip(names, column, strict=True):
+            axes.text(place, height, printable(name), ha=side, va="center")
+    axes.set_axis_off()
     return data_url(figure)

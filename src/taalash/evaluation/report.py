@@ -31,7 +31,7 @@ def render_report(evaluations: Sequence[Evaluation], *, title: str) -> str:
     )
     environment.filters["percent"] = lambda share: "" if share is None else f"{100 * share:.1f}\u202f%"
     return environment.get_template("report.html").render(
-        title=title, evaluations=evaluations, protocols=_PROTOCOLS, plots=plots, version=__version__
+        title=title, evaluations=evaluations, protocols=_PROTOCOLS, plots=plots, version=__version__, zip=zip
     )
 
 

@@ -49,7 +49,7 @@ def describe(samples: Floats, *, trim: bool = True) -> dict[str, float]:
 
 def encode(windows: Sequence[Window]) -> Floats:
     """The level-free descriptors of the windows joined end to end, repeated for each: (n, 67)."""
-    samples = np.concatenate([window.samples for window in windows])
+    samples = np.concatenate([window.samples for window in sorted(windows, key=lambda window: window.start)])
     # librosa's floors are absolute, so a very quiet file would otherwise give other values.
     values = describe(samples * (0.9 / np.abs(samples).max()))
     return np.tile(np.array([values[name] for name in LEVEL_FREE_COLUMNS], np.float32), (len(windows), 1))

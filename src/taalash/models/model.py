@@ -100,12 +100,12 @@ class Model:
         count = len(self.labels)
         best = int(logits[:count].argmax())
         confident = self.calibration.probabilities(logits)[best] >= self.calibration.threshold
-        familiar = self.territory.distance(place, best) <= self.calibration.radius
-        if not is_music and not (familiar and self.labels[best] in self.calibration.beyond_gate):
+        sure = confident and self.territory.distance(place, best) <= self.calibration.radius
+        if not is_music and not (sure and self.labels[best] in self.calibration.beyond_gate):
             return Result(None, "not_music")
         scores = softmax(logits[:count].astype(np.float64) / self.calibration.temperature)
         ranked = {self.labels[k]: round(float(scores[k]), 8) for k in np.argsort(-scores, kind="stable")}
-        if confident and familiar:
+        if sure:
             return Result(None, "ok", self.labels[best], ranked)
         return Result(None, "unsure", None, ranked)
 

@@ -171,7 +171,7 @@ def _labelled(steps: Iterable[Step], smooth: Smoother) -> Iterator[tuple[int, _S
         parts = waiting.popleft().parts
         # Music is weighed as a whole, or doubt between two genres would pass for no music.
         winner = -1 if smoothed[-1] > smoothed[:-1].sum() else int(smoothed[:-1].argmax())
-        heard = {name: values.astype(np.float64) for name, values in parts.items()} if winner >= 0 else {}
+        heard: dict[str, Floats] = {name: values.astype(float) for name, values in parts.items() if winner >= 0}
         yield winner, _Stretch(number, number + 1, int(bool(heard)), heard)
 
 
