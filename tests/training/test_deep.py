@@ -18,6 +18,7 @@ torch = pytest.importorskip("torch")
 from taalash.training.deep import alexnet, convdeconv, rnn, trainer, vgg16  # noqa: E402
 from taalash.training.deep.gabor import GaborLayer  # noqa: E402
 from taalash.training.deep.network import Network  # noqa: E402
+from taalash.training.deep.prelu import PReLU  # noqa: E402
 from taalash.training.protocol import Examples, Options  # noqa: E402
 
 QUICK = {"epochs": 3, "batch": 8}
@@ -56,8 +57,17 @@ def test_gabor_kernels_are_the_papers_and_all_five_parameters_learn():
     assert [bool(values.grad.abs().min() > 0) for values in layer.parameters()] == [True] * 5
 
 
+def test_prelu_trains_as_pytorchs_does():
+    results = []
+    for layer in (PReLU(), torch.nn.PReLU()):
+        values = torch.linspace(-2, 3, 24).reshape(2, 3, 4).requires_grad_()
+        (output := layer(values)).sin().sum().backward()
+        results.append((output, values.grad, next(layer.parameters()).grad))
+    torch.testing.assert_close(*results)
+
+
 @pytest.mark.parametrize(
-    ("switch", "kind"), [("gabor", GaborLayer), ("decompress", torch.nn.ConvTranspose2d), ("prelu", torch.nn.PReLU)]
+    ("switch", "kind"), [("gabor", GaborLayer), ("decompress", torch.nn.ConvTranspose2d), ("prelu", PReLU)]
 )
 def test_the_papers_parts_are_there_unless_ablated(monkeypatch, switch, kind):
     whole, _ = network_of(convdeconv, monkeypatch)

@@ -69,7 +69,7 @@ def extract(
         contents.append(content)
         if isinstance(content, str) and content not in found and content not in jobs:
             job = Job(path, content, recipe, copies)
-            if arrays := load_entry(_entry(job)):
+            if arrays := load_entry(entry_of(job)):
                 found[content] = _recording(job, arrays)
             else:
                 jobs[content] = job
@@ -79,7 +79,7 @@ def extract(
         if isinstance(outcome, AudioError):
             found[job.content] = outcome
         else:
-            store_entry(_entry(job), outcome)
+            store_entry(entry_of(job), outcome)
             found[job.content] = _recording(job, outcome)
         progress("Listening", done, len(jobs))
     results = [content if isinstance(content, AudioError) else found[content] for content in contents]
@@ -96,7 +96,8 @@ def _hash_or_error(path: Path) -> str | AudioError:
         return error
 
 
-def _entry(job: Job) -> Path:
+def entry_of(job: Job) -> Path:
+    """Where the cache keeps what a job gives."""
     return entry_path(f"{_VERSION}-{job.recipe.key}-{job.copies}", job.content)
 
 
@@ -109,7 +110,7 @@ def _recording(job: Job, arrays: Arrays) -> Recording:
         warnings=tuple(arrays["warnings"].tolist()),
     )
     tags = dict(zip(_TAGS, arrays["tags"].tolist(), strict=True))
-    window_file = _entry(job) if "mels" in arrays else None
+    window_file = entry_of(job) if "mels" in arrays else None
     return Recording(job.content, summary, arrays["peaks"], tags, arrays["copies"], window_file)
 
 

@@ -10,14 +10,15 @@ from torch import Tensor, nn
 from taalash.training.deep import trainer
 from taalash.training.deep.gabor import GaborLayer
 from taalash.training.deep.network import Design
+from taalash.training.deep.prelu import PReLU
 from taalash.training.protocol import Examples, Fit, Fold, Options
 
 SPECTROGRAM, ENCODER = True, "musicnn"
 
-_WIDTHS = (16, 32, 64, 96)  # of maps of 64 x 48, 32 x 24, 16 x 12 and 8 x 6
+_WIDTHS = (16, 32, 64, 96)  # of maps of 48 x 32, 24 x 16, 12 x 8 and 6 x 4
 _DENSE = (512, 256, 128, 64)
 _FILTERED = 96
-Activation = Callable[[int], nn.Module]
+Activation = Callable[[], nn.Module]
 
 
 def defaults(options: Options) -> dict[str, Any]:
@@ -27,17 +28,17 @@ def defaults(options: Options) -> dict[str, Any]:
 
 def fit(examples: Examples, folds: Sequence[Fold], options: Options) -> Fit:
     settings = options.merged(defaults(options))
-    activation: Activation = nn.PReLU if settings["prelu"] else lambda _: nn.ReLU()
+    activation: Activation = PReLU if settings["prelu"] else nn.ReLU
 
     def design() -> Design:
         paths = _Paths(activation, gabor=settings["gabor"], decompress=settings["decompress"])
-        return Design(paths, _FILTERED * 3 * 2, lambda inputs: _dense(inputs, examples.classes, activation))
+        return Design(paths, _FILTERED * 2 * 2, lambda inputs: _dense(inputs, examples.classes, activation))
 
     return trainer.train_network(design, examples, folds[0], options, settings)
 
 
 def _unit(layer: nn.Module, width: int, activation: Activation) -> nn.Module:
-    return nn.Sequential(layer, nn.BatchNorm2d(width), activation(width))
+    return nn.Sequential(layer, nn.BatchNorm2d(width), activation())
 
 
 def _convolution(inputs: int, outputs: int, activation: Activation, stride: int = 1) -> nn.Module:
@@ -55,11 +56,11 @@ class _Residual(nn.Module):
 
 
 class _Paths(nn.Module):
-    """(batch, 1, 187, 96) -> the filter CNN's mean and maximum over time in three frequency bands."""
+    """(batch, 1, 187, 96) -> the filter CNN's mean and maximum over time in two frequency bands."""
 
     def __init__(self, activation: Activation, *, gabor: bool, decompress: bool) -> None:
         super().__init__()
-        first = GaborLayer(_WIDTHS[0] // 2, 7, (3, 2)) if gabor else nn.Conv2d(1, _WIDTHS[0], 7, (3, 2), 3, bias=False)
+        first = GaborLayer(_WIDTHS[0] // 2, 9, (4, 3)) if gabor else nn.Conv2d(1, _WIDTHS[0], 9, (4, 3), 4, bias=False)
         self.first = nn.Sequential(nn.ZeroPad2d((0, 0, 2, 3)), _unit(first, _WIDTHS[0], activation))
         self.down = nn.ModuleList(
             nn.Sequential(_Residual(fine, activation), _convolution(fine, coarse, activation, stride=2))
@@ -88,7 +89,7 @@ class _Paths(nn.Module):
 
 
 def _dense(inputs: int, classes: int, activation: Activation) -> nn.Module:
-    layers: list[nn.Module] = [nn.Dropout(0.2)]
+    layers: list[nn.Module] = []
     for before, after in pairwise((inputs, *_DENSE)):
-        layers += [nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), activation(after), nn.Dropout(0.15)]
+        layers += [nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), activation(), nn.Dropout(0.15)]
     return nn.Sequential(*layers, nn.Linear(_DENSE[-1], classes))

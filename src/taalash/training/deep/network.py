@@ -12,7 +12,7 @@ from taalash.arrays import Floats
 from taalash.features.musicnn import BANDS, FRAMES
 from taalash.graphs import OPSET
 
-_BODY_DROPOUT = 0.5
+_BODY_DROPOUT, _FEATURE_DROPOUT = 0.7, 0.5
 
 
 class Design(NamedTuple):
@@ -37,7 +37,8 @@ class Network(nn.Module):
         self.has_features = features.shape[1] > 0
         self.body, self.head = design.body, design.head(design.width + features.shape[1])
         # The body can learn its few recordings by heart, and would then drown out the pretrained features.
-        self.body_dropout = nn.Dropout(_BODY_DROPOUT if self.has_features else 0)
+        self.body_dropout = nn.Dropout(_BODY_DROPOUT if self.has_features else 0.2)
+        self.feature_dropout = nn.Dropout(_FEATURE_DROPOUT)
         for name, values, axes in (("mel", mels, (0, 1)), ("feature", features, 0)):
             self.register_buffer(f"{name}_mean", torch.tensor(values.mean(axis=axes, dtype="float64")).float())
             self.register_buffer(f"{name}_scale", torch.tensor(values.std(axis=axes, dtype="float64") + 1e-3).float())
@@ -45,7 +46,8 @@ class Network(nn.Module):
     def forward(self, mel: Tensor, features: Tensor) -> Tensor:
         joined = self.body_dropout(self.body(((mel - self.mel_mean) / self.mel_scale.mean())[:, None]))
         if self.has_features:
-            joined = torch.cat([joined, (features - self.feature_mean) / self.feature_scale], dim=1)
+            standard = self.feature_dropout((features - self.feature_mean) / self.feature_scale)
+            joined = torch.cat([joined, standard], dim=1)
         logits: Tensor = self.head(joined)
         return logits
 

@@ -12,7 +12,6 @@ from taalash.training.calibrate import held_out_loss
 from taalash.training.donn.network import Network, Rows
 
 Curve: TypeAlias = dict[str, list[float]]
-_LEAST_STEPS = 10  # an epoch's, so that a small set is still learned
 _BETAS = (0.9, 0.999)
 
 
@@ -30,12 +29,12 @@ def train(
     decay = network.shape.filled(settings["l2"], settings["l2"], 0)
     first, second = np.zeros_like(values), np.zeros_like(values)
     batch, count, survival = settings["batch"], len(rows.labels), 1 - settings["dropout"]
-    steps = max(_LEAST_STEPS, math.ceil(count / batch))
+    steps = max(settings["least_steps"], math.ceil(count / batch))
     curve: Curve = {}
     for epoch in range(epochs):
         began = time.perf_counter()
-        order = np.resize(rng.permutation(count), steps * batch)
-        inputs, labels, weights = (column[order].reshape(steps, batch, *column.shape[1:]) for column in rows)
+        order = np.resize(rng.permutation(count), (steps, batch))
+        inputs, labels, weights = rows.inputs[order], rows.labels[order], rows.weights[order]
         if settings["input_noise"]:
             inputs += (rng.random(inputs.shape, np.float32) - 0.5) * (settings["input_noise"] * 12**0.5)
         survivors = (rng.random((steps, batch, network.shape.units)) < survival) / np.float32(survival)

@@ -24,7 +24,7 @@ class Inputs:
         features, owners, _ = examples.with_copies(rows)
         mean, deviation = features.mean(axis=0, dtype=np.float64), features.std(axis=0, dtype=np.float64)
         scale = np.where(deviation > 1e-6 * np.abs(mean), deviation, np.inf)
-        columns = np.arange(len(mean))
+        columns: Ints = np.arange(len(mean))
         if 0 < count < len(mean):
             columns = rank_features((features - mean) / scale, examples.labels[owners], count)
         return cls(columns, mean[columns], scale[columns])

@@ -1,0 +1,204 @@
+"""The figures of docs/convdeconv.md.
+
+python -m benchmarks.convdeconv [headline] [gtzan] [tala] [cost] [--minutes 1.5]
+
+Each run has one core, and as many run at once as there are cores. Finished runs are kept in the cache, so that
+an interrupted benchmark goes on where it was; `--fresh` forgets them.
+"""
+
+import json
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import taalash
+from benchmarks.common import TAALASH, measure, parser, percent, print_table
+from taalash.datasets.dataset import Dataset
+from taalash.datasets.load import load_dataset
+from taalash.datasets.prepared import Prepared
+from taalash.datasets.splits import random_split
+from taalash.evaluation import compare
+from taalash.progress import no_progress
+from taalash.storage import cache_dir
+from taalash.training.assemble import fit_model
+from taalash.training.protocol import Options
+from taalash.training.train import choose_recipe, hear_dataset
+
+CLAIMS = {"convdeconv": "99.41 %", "alexnet": "94.55 %", "vgg16": "90.93 %", "rnn": "91.58 %"}
+ABLATIONS = {"gabor": "the Gabor layer", "decompress": "the decompressing path", "prelu": "PReLU"}
+Job = tuple  # a function's name and its arguments after the data folder
+
+
+def heard(dataset: Dataset, encoder: str = "none") -> Prepared:
+    return hear_dataset(dataset, choose_recipe(dataset, "convdeconv", encoder), 0, no_progress)
+
+
+def on_gtzan(data: Path, arch: str, encoder: str, protocol: str, settings: dict) -> dict:
+    filtered = data / "gtzan" / "filtered.csv"
+    if protocol == "filtered":
+        began = time.perf_counter()
+        model = taalash.train(filtered, arch=arch, encoder=encoder, settings=settings)
+        seconds, result = time.perf_counter() - began, taalash.evaluate(model, filtered)
+        return {
+            "accuracy": result.accuracy,
+            "seconds": seconds,
+            "parameters": result.parameters,
+            **model.card["details"],
+        }
+    clips = heard(load_dataset(data / "gtzan" / "all.csv"))
+    options = Options(arch, settings=settings)
+    if protocol == "random":
+        return {"accuracy": compare.measure(clips, [random_split(clips.labels)], options, "random").accuracy}
+    return by_window(clips, options)
+
+
+def by_window(clips: Prepared, options: Options) -> dict:
+    """Hold out a fifth of every clip's windows, and score each of those windows alone."""
+    rng, recordings, held = np.random.default_rng(0), [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for number, one in enumerate(clips.recordings):
+            with np.load(one.window_file) as stored:
+                mels = rng.permutation(stored["mels"])
+            test, learn = np.split(mels, [len(mels) // 5])
+            np.savez(path := Path(folder, f"{number}.npz"), mels=learn, features=np.empty((len(learn), 0), "f4"))
+            recordings.append(replace(one, window_file=path))
+            held.append(test)
+        # Validation by a random clip, blind to artists, as anyone who splits windows would have it.
+        grouping = replace(clips.grouping, groups=np.arange(len(held)))
+        model = fit_model(replace(clips, recordings=tuple(recordings), grouping=grouping), options)
+    right = [
+        model.window_logits(mels, mels[:, 0, :0]).argmax(1) == k
+        for mels, k in zip(held, clips.labels, strict=True)
+        if len(mels)
+    ]
+    return {"accuracy": float(np.concatenate(right).mean())}
+
+
+def on_tala(data: Path, arch: str, protocol: str, minutes: float) -> dict:
+    """Each recording is held out once: with its source, or in one of five random folds."""
+    dataset = load_dataset(data / "tala" / "labels.csv")
+    examples = tuple(replace(example, group=example.fields["source"]) for example in dataset.examples)
+    if arch == "tala":
+        return {"accuracy": float(np.mean([taalash.find_tala(one.path).best == one.label for one in examples]))}
+    clips = heard(replace(dataset, examples=examples))
+    keys = np.array([example.group for example in clips.examples])
+    if protocol == "random":
+        keys = np.random.default_rng(0).permutation(len(keys)) % 5
+    folds = [(np.flatnonzero(keys != key), np.flatnonzero(keys == key)) for key in np.unique(keys)]
+    return {"accuracy": compare.measure(clips, folds, Options(arch, settings={"minutes": minutes}), protocol).accuracy}
+
+
+def _run(data: Path, function: Callable, *arguments) -> dict:
+    path = cache_dir("benchmarks", "convdeconv") / f"{function.__name__} {' '.join(map(str, arguments))}.json"
+    if not path.exists():
+        torch.set_num_threads(1)
+        path.write_text(json.dumps(function(data, *arguments)))
+    return json.loads(path.read_text())
+
+
+def run_all(data: Path, jobs: dict[object, Job]) -> dict[object, dict]:
+    with ProcessPoolExecutor(mp_context=get_context("spawn"), max_tasks_per_child=1) as pool:
+        futures = {key: pool.submit(_run, data, *job) for key, job in jobs.items()}
+        return {key: future.result() for key, future in futures.items()}
+
+
+def headline(data: Path, _: float) -> None:
+    """The default settings."""
+    results = run_all(
+        data, {encoder: (on_gtzan, "convdeconv", encoder, "filtered", {}) for encoder in ("none", "musicnn")}
+    )
+    rows = (
+        (f"`--encoder {key}`", percent(r["accuracy"]), f"{r['seconds'] / 60:.1f} min", r["epochs"])
+        for key, r in results.items()
+    )
+    print_table(("convdeconv", "Filtered test", "Training, one core", "Epochs"), rows)
+
+
+def gtzan(data: Path, minutes: float) -> None:
+    budget = {"minutes": minutes}
+    jobs = {
+        (arch, split): (on_gtzan, arch, "none", split, budget) for arch in CLAIMS for split in ("filtered", "random")
+    }
+    jobs["convdeconv", "windows"] = (on_gtzan, "convdeconv", "none", "windows", budget)
+    for part in ABLATIONS:
+        jobs[f"convdeconv without {ABLATIONS[part]}", "filtered"] = (
+            on_gtzan,
+            "convdeconv",
+            "none",
+            "filtered",
+            budget | {part: False},
+        )
+    results = run_all(data, jobs)
+
+    def row(name: str) -> tuple:
+        scores = (results.get((name, split)) for split in ("windows", "random", "filtered"))
+        own = results[name, "filtered"]
+        return (
+            name,
+            CLAIMS.get(name, ""),
+            *(percent(one["accuracy"]) if one else "" for one in scores),
+            own["epochs"],
+            own["best_epoch"],
+        )
+
+    header = ("", "Paper", "Random windows", "Random clips", "Filtered", "Epochs", "Best epoch")
+    print_table(header, map(row, dict.fromkeys(name for name, _ in jobs)))
+
+
+def tala(data: Path, minutes: float) -> None:
+    jobs = {(arch, split): (on_tala, arch, split, minutes / 6) for arch in CLAIMS for split in ("random", "source")}
+    results = run_all(data, jobs | {"tala": (on_tala, "tala", "source", 0)})
+    rows = [(arch, *(percent(results[arch, split]["accuracy"]) for split in ("random", "source"))) for arch in CLAIMS]
+    print_table(
+        ("", "Random folds", "Source left out"), [*rows, ("`taalash tala`", "", percent(results["tala"]["accuracy"]))]
+    )
+
+
+def cost(data: Path, _: float) -> None:
+    """Training speed on one core and two, and one 30 s clip from process start to answer. Needs a quiet machine."""
+    dataset = load_dataset(data / "gtzan" / "filtered.csv").only(["train"])
+    few = replace(
+        dataset,
+        examples=tuple(e for name in ("jazz", "pop") for e in [e for e in dataset.examples if e.label == name][::20]),
+    )
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for arch in CLAIMS:
+            speeds = []
+            for cores in (1, 2):
+                torch.set_num_threads(cores)
+                model = taalash.train(few, Path(folder, "m"), arch=arch, encoder="none", settings={"minutes": 0.08})
+                speeds.append(f"{model.card['details']['windows_a_second']:.0f}")
+            run = measure([*TAALASH, "classify", dataset.examples[0].path, "-m", Path(folder, "m")])
+            rows.append(
+                (
+                    arch,
+                    f"{model.card['parameters'] / 1e6:.1f} M",
+                    *speeds,
+                    f"{run.seconds:.1f} s",
+                    f"{run.peak_mb:.0f} MB",
+                )
+            )
+    print_table(("", "Parameters", "Windows a second, one core", "Two cores", "One clip", "Its peak memory"), rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (headline, gtzan, tala, cost)}
+    arguments = parser(__doc__)
+    arguments.add_argument("parts", nargs="*")
+    arguments.add_argument("--minutes", type=float, default=1.5, help="each network's budget for training steps")
+    arguments.add_argument("--fresh", action="store_true")
+    options = arguments.parse_args()
+    if options.fresh:
+        shutil.rmtree(cache_dir("benchmarks", "convdeconv"))
+    for name in options.parts or parts:
+        parts[name](options.data, options.minutes)
+        print()
