@@ -21,7 +21,7 @@ from taalash.datasets.splits import random_split
 from taalash.training import swarms
 from taalash.training.assemble import as_examples
 from taalash.training.donn.inputs import Inputs
-from taalash.training.donn.network import Network, Rows, Shape
+from taalash.training.donn.network import Network, PopulationLoss, Rows, Shape
 from taalash.training.train import choose_recipe
 
 SHAPE, EVALUATIONS, SEEDS = Shape(10, 15, 11), 5730, range(5)  # 30 cats for 100 rounds
@@ -35,34 +35,29 @@ def plain_loss(position: np.ndarray, rows: Rows) -> float:
     )
 
 
-def tuned_loss(position: np.ndarray, rows: Rows) -> float:
-    return SHAPE.population_losses(position[None].astype(np.float32), rows)[0]
-
-
 def main() -> None:
     dataset = load_dataset(parser(__doc__).parse_args().data / "tables" / "tabla-features.csv")
     examples = as_examples(prepare(dataset, choose_recipe(dataset, "donn", None)))
     learn, _ = random_split(examples.labels)
     rows = Inputs.fitted(examples, learn, SHAPE.inputs).to_learn(examples, learn)
 
-    def ours(seed: int) -> float:
-        def objective(positions: np.ndarray) -> np.ndarray:
-            return SHAPE.population_losses(positions, rows)
+    objective = PopulationLoss(SHAPE, rows)
 
+    def ours(seed: int) -> float:
         return swarms.search("cat", objective, SHAPE.size, rounds=None, evaluations=EVALUATIONS, seed=seed).loss
 
     def niapy(loss):
         class Peer(Problem):
             def _evaluate(self, position: np.ndarray) -> float:
-                return loss(position, rows)
+                return loss(position)
 
         return lambda seed: CatSwarmOptimization(seed=seed).run(Task(Peer(SHAPE.size, -1, 1), max_evals=EVALUATIONS))[1]
 
     table, base = [], None
     runners = {
         "taalash": ours,
-        "NiaPy, plain objective": niapy(plain_loss),
-        "NiaPy, tuned objective": niapy(tuned_loss),
+        "NiaPy, plain objective": niapy(lambda position: plain_loss(position, rows)),
+        "NiaPy, tuned objective": niapy(lambda position: objective(position[None].astype(np.float32))[0]),
     }
     for name, run in runners.items():
         losses, seconds = [], []

@@ -12,7 +12,7 @@ from taalash.graphs import open_session
 from taalash.training import donn
 from taalash.training.donn import adam, pruning
 from taalash.training.donn.inputs import rank_features
-from taalash.training.donn.network import Network, Rows, Shape
+from taalash.training.donn.network import Network, PopulationLoss, Rows, Shape
 from taalash.training.protocol import Options
 from tests.tables import blobs, write_table
 
@@ -52,11 +52,13 @@ def test_derivatives_match_finite_differences(network, rows):
 
 def test_a_population_scores_as_its_members_do(rows):
     population = np.random.default_rng(2).uniform(-1, 1, (700, SHAPE.size))
-    np.testing.assert_allclose(SHAPE.population_losses(population, rows), [loss_of(one, rows) for one in population])
+    population[5] *= 100  # overflows a plain exponential
+    np.testing.assert_allclose(PopulationLoss(SHAPE, rows)(population), [loss_of(one, rows) for one in population])
 
 
 def test_saliency_sees_what_magnitude_cannot(network, rows):
     rows.inputs[:, 3] *= 1e-3
+    network.layers.hidden_bias[:] = 1
     network.layers.hidden[:, 3] = 9  # large weights on an input that hardly moves
     cut = {
         method: pruning.prune(network, pruning.saliency(network, rows, 0, method, None), 0.2)

@@ -65,10 +65,11 @@ def _uniform(rng: np.random.Generator, shape: tuple[int, ...], low: float = 0, h
 
 def cat_swarm(positions: Floats, losses: Floats, rng: np.random.Generator) -> Moves:
     """Chu, Tsai and Pan 2006: most cats rest and look around (seeking), and a few chase the best (tracing)."""
-    pool, seeking_range, changed, mixture, c1, fastest = 3, 0.2, 0.85, 0.1, 2.05, 1.9
+    pool, seeking_range, changed, mixture, c1 = 3, 0.2, 0.85, 0.1, 2.05  # as NiaPy has them
+    fastest = 0.15  # NiaPy's 1.9 would cross the whole cube in one step
     count, dimensions = positions.shape
     tracers = max(1, round(mixture * count))
-    velocities = _uniform(rng, positions.shape, -fastest, fastest)
+    velocities = np.zeros_like(positions)
     best, best_loss = positions[losses.argmin()].copy(), losses.min()
     while True:
         tracing, seeking = np.split(rng.permutation(count), [tracers])
@@ -112,7 +113,7 @@ def particle_swarm(positions: Floats, losses: Floats, rng: np.random.Generator) 
 
 def bat_swarm(positions: Floats, losses: Floats, rng: np.random.Generator) -> Moves:
     """Yang 2010: bats fly at random frequencies or flutter near the best, growing quieter as they succeed."""
-    highest_frequency, fading, final_pulse_rate, quickening, flutter = 2.0, 0.9, 0.5, 0.9, 0.1
+    highest_frequency, fading, final_pulse_rate, quickening, flutter = 2.0, 0.9, 0.5, 0.9, 0.25
     count = len(positions)
     velocities = np.zeros_like(positions)
     loudness, pulse_rate = np.ones(count), np.zeros(count)

@@ -9,7 +9,7 @@ from taalash.arrays import Bools, Floats, Ints
 from taalash.graphs import GraphBuilder
 from taalash.metrics import softmax
 
-_CACHE_FLOATS = 150_000  # a population is scored in parts that stay in the processor's cache
+_CACHE_FLOATS = 100_000  # a population is scored in parts that stay in the processor's cache
 
 
 class Rows(NamedTuple):
@@ -58,23 +58,39 @@ class Shape:
         layers.hidden[:], layers.output[:] = hidden, output
         return flat
 
-    def population_losses(self, population: Floats, rows: Rows) -> Floats:
-        """The weighted cross-entropy of each of (n, size) networks."""
-        count = len(rows.labels)
-        inputs = np.ascontiguousarray(rows.inputs.T)
-        answers = rows.labels * count + np.arange(count)
-        part = max(1, _CACHE_FLOATS // (count * (self.units + self.classes)), self.inputs // 64)
-        losses = []
-        for start in range(0, len(population), part):
-            layers = self.layers(population[start : start + part])
-            hidden = (layers.hidden.reshape(-1, self.inputs) @ inputs).reshape(-1, self.units, count)
-            hidden += layers.hidden_bias[..., None]
-            logits = layers.output @ np.maximum(hidden, 0, out=hidden)
-            logits += layers.output_bias[..., None]
-            logits -= logits.max(axis=1, keepdims=True)
-            right = logits.reshape(len(logits), -1).take(answers, axis=1)
-            losses.append((np.log(np.exp(logits, out=logits).sum(axis=1)) - right) @ rows.weights / count)
-        return np.concatenate(losses)
+
+class PopulationLoss:
+    """The weighted cross-entropy of many networks at once: (n, size) -> (n,). This is a swarm's inner loop."""
+
+    def __init__(self, shape: Shape, rows: Rows) -> None:
+        count, dtype = len(rows.labels), rows.inputs.dtype
+        self._shape, self._weights = shape, rows.weights / count
+        self._answers = rows.labels * count + np.arange(count)
+        self._part = max(1, _CACHE_FLOATS // (count * (shape.units + shape.classes)))
+        # A row of ones under the inputs and under the hidden units lets the products add the biases.
+        self._inputs = np.vstack([rows.inputs.T, np.ones(count, dtype)]).copy(order="C")
+        self._hidden = np.ones((self._part, shape.units + 1, count), dtype)
+        self._logits = np.empty((self._part, shape.classes, count), dtype)
+        self._zeros = np.zeros_like(self._hidden[0])  # NumPy compares with an array faster than with a number
+
+    def __call__(self, population: Floats) -> Floats:
+        layers = self._shape.layers(population)
+        first = np.concatenate([layers.hidden, layers.hidden_bias[..., None]], axis=2)
+        second = np.concatenate([layers.output, layers.output_bias[..., None]], axis=2)
+        starts = range(0, len(population), self._part)
+        with np.errstate(all="ignore"):
+            return np.concatenate([self._losses(first[at:][: self._part], second[at:][: self._part]) for at in starts])
+
+    def _losses(self, first: Floats, second: Floats) -> Floats:
+        hidden, logits = self._hidden[: len(first)], self._logits[: len(first)]
+        np.matmul(first, self._inputs, out=hidden[:, :-1])
+        np.matmul(second, np.maximum(hidden, self._zeros, out=hidden), out=logits)
+        right = logits.reshape(len(logits), -1).take(self._answers, axis=1)
+        losses = (np.log(np.exp(logits, out=logits).sum(axis=1)) - right) @ self._weights
+        # Guarding every exponential against overflow costs more than redoing the rare network that has one.
+        for member in np.flatnonzero(~np.isfinite(losses)):
+            losses[member] = (np.logaddexp.reduce(second[member] @ hidden[member]) - right[member]) @ self._weights
+        return np.asarray(losses)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from taalash.training import swarms
 from taalash.training.calibrate import fit_temperature, held_out_loss
 from taalash.training.donn import adam, pruning
-from taalash.training.donn.network import Network, Rows, Shape
+from taalash.training.donn.network import Network, PopulationLoss, Rows, Shape
 
 _SWARM_ROWS = 512  # a swarm only finds a start, so a sample of a large set is enough
 
@@ -41,16 +41,18 @@ class Pipeline:
             return Network.whole(self.shape, self.limits * self.rng.uniform(-1, 1, self.shape.size).astype("f4"))
         limits = self.limits if self.settings["scaled_bounds"] else np.ones_like(self.limits)
         chosen = self.rng.permutation(len(self.rows.labels))[:_SWARM_ROWS]
-        sample = Rows(self.rows.inputs[chosen], self.rows.labels[chosen], self.rows.weights[chosen])
+        loss = PopulationLoss(
+            self.shape, Rows(self.rows.inputs[chosen], self.rows.labels[chosen], self.rows.weights[chosen])
+        )
         found = swarms.search(
             swarm,
-            lambda positions: self.shape.population_losses(positions * limits, sample),
+            lambda positions: loss(positions * limits),
             self.shape.size,
             population=self.settings["population"],
             rounds=self.settings["swarm_rounds"],
             seed=self.seed,
         )
-        self.convergence = [round(loss, 4) for loss in found.history]
+        self.convergence = [round(best, 4) for best in found.history]
         return Network.whole(self.shape, found.position * limits)
 
     def trained(self, network: Network) -> Network:
