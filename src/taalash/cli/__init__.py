@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from taalash import __version__
-from taalash.cli import classify, demo, evaluate, inspect, library_scan, library_search, tala, train
+from taalash.cli import classify, demo, evaluate, inspect, library_scan, library_search, serve, tala, train
 from taalash.cli.messages import say, show_log_messages
 from taalash.errors import TaalashError
 
@@ -30,6 +30,7 @@ app.command()(library_search.find)
 app.command()(library_search.similar)
 app.command()(library_scan.label)
 app.command()(library_scan.labels)
+app.command()(serve.serve)
 app.command()(demo.demo)
 
 

@@ -1,0 +1,45 @@
+"""`taalash serve`."""
+
+from contextlib import suppress
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from taalash.cli.messages import say
+from taalash.cli.options import EncoderFoldersOption
+from taalash.errors import SetupError
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    model: Annotated[
+        str | None, typer.Option("--model", "-m", metavar="MODEL", help="For uploads; by default, the library's.")
+    ] = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but a loopback address needs a token.")
+    ] = "127.0.0.1",
+    token: Annotated[
+        str | None, typer.Option(envvar="TAALASH_TOKEN", help="The token to ask for; by default, a new one if needed.")
+    ] = None,
+    max_upload_mb: Annotated[int, typer.Option(min=1, help="Refuse larger uploads.")] = 256,
+    encoder: EncoderFoldersOption = None,
+    open_page: Annotated[bool, typer.Option("--open", help="Open the page in a browser.")] = False,
+) -> None:
+    """Start the web page and its HTTP API."""
+    if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
+        raise SetupError("the web page needs the extra `web`: in the taalash checkout, run pip install '.[web]'")
+    from taalash.models.model import load_model
+    from taalash.web.app import create_app
+    from taalash.web.server import address, listen, server_for
+    from taalash.web.settings import Settings, token_for
+
+    settings = Settings(token=token_for(host, token), max_upload_mb=max_upload_mb)
+    loaded = None if model is None else load_model(model, encoder_folders=encoder or ())
+    app = create_app(model=loaded, settings=settings)
+    with listen(host, port) as listener, suppress(KeyboardInterrupt):
+        page = address(host, listener.getsockname()[1], settings.token)
+        say(f"taalash is at {page} (Ctrl-C stops it)")
+        if open_page:
+            typer.launch(page)
+        server_for(app).run([listener])

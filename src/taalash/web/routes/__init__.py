@@ -1,0 +1,1 @@
+"""The HTTP API, a module for each part of the page."""

@@ -1,0 +1,43 @@
+"""Running the application on a socket."""
+
+import socket
+
+import uvicorn
+from fastapi import FastAPI
+
+from taalash.errors import UsageError
+
+_MOST_CONNECTIONS = 256
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """A socket that already queues connections. Port 0 takes any free one."""
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise UsageError(f"cannot listen on {host}, port {port}: {error.strerror}; try another --port") from error
+    # Connections inherit this. Without it, the body of a small answer waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address(host: str, port: int, token: str | None) -> str:
+    """What to open in a browser."""
+    name = socket.gethostname() if host in ("0.0.0.0", "::", "") else f"[{host}]" if ":" in host else host
+    return f"http://{name}:{port}/" + (f"?token={token}" if token else "")
+
+
+def server_for(app: FastAPI) -> uvicorn.Server:
+    """A server that trusts no forwarding header and logs no request, since one may hold the token."""
+    config = uvicorn.Config(
+        app,
+        log_level="error",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        lifespan="on",
+        limit_concurrency=_MOST_CONNECTIONS,
+        timeout_graceful_shutdown=2,
+    )
+    return uvicorn.Server(config)

@@ -1,0 +1,44 @@
+// Building the page. Whatever is not an element becomes a text node, so no name or label can become markup.
+
+export const byId = (id) => document.getElementById(id);
+
+/** An element. Attributes named `on…` are listeners, and `style` is an object of CSS properties. */
+export function h(tag, attributes = {}, ...children) {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag, attributes = {}, ...children) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
+    else if (value !== null && value !== undefined) element.setAttribute(name, value);
+  }
+  fill(element, ...children);
+  return element;
+}
+
+/** Replace an element's children. Null and false are skipped. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat().filter((child) => child !== null && child !== undefined && child !== false));
+}
+
+/** Unlike `disabled`, this leaves the keyboard's focus where it is. */
+export function enable(button, enabled) {
+  button.setAttribute("aria-disabled", String(!enabled));
+}
+
+document.addEventListener(
+  "click",
+  (event) => event.target.closest('[aria-disabled="true"]') && event.stopPropagation(),
+  { capture: true },
+);
+
+/** Whether a key is free to be a shortcut: not typed into a field, not held down, not part of a chord. */
+export function isShortcut(event) {
+  const chord = event.ctrlKey || event.metaKey || event.altKey;
+  return !chord && !event.repeat && !event.defaultPrevented && !event.target.matches("input, select");
+}

@@ -1,0 +1,56 @@
+// The tracks to label, fetched a few at a time. Those already met stay, so that one can go back to correct them.
+
+import { get } from "./api.js";
+
+const BATCH = 20;
+const KINDS = {
+  doubt: { query: "labelled=false&status=ok&status=unsure&order=doubt", holds: (track) => !track.given_label },
+  labelled: { query: "labelled=true", holds: (track) => Boolean(track.given_label) },
+};
+
+export class Queue {
+  #kind;
+  #fetched = new Map();
+  #tracks;
+  #place = 0;
+
+  /** `first`, if given, comes before the tracks of this `kind`. */
+  constructor(kind, first = null) {
+    this.#kind = KINDS[kind];
+    this.#tracks = first ? [first] : [];
+  }
+
+  /** Undefined past the end. */
+  get current() {
+    return this.#tracks[this.#place];
+  }
+
+  get hasEarlier() {
+    return this.#place > 0;
+  }
+
+  async move(step) {
+    const wanted = Math.max(0, this.#place + step);
+    while (wanted >= this.#tracks.length && (await this.#fetchMore()));
+    this.#place = Math.min(wanted, this.#tracks.length);
+  }
+
+  /** A label belongs to the recording, and so to its copies too. */
+  noteLabel({ recording, given_label }) {
+    for (const track of [...this.#tracks, ...this.#fetched.values()]) {
+      if (track.recording === recording) track.given_label = given_label;
+    }
+  }
+
+  async #fetchMore() {
+    // Labelling moves a track out of the server's list, so only those that are still in it are stepped over.
+    const offset = [...this.#fetched.values()].filter(this.#kind.holds).length;
+    const { tracks } = await get(`tracks?${this.#kind.query}&limit=${BATCH}&offset=${offset}`);
+    const fresh = tracks.filter((track) => !this.#fetched.has(track.id));
+    for (const track of fresh) {
+      this.#fetched.set(track.id, track);
+      if (!this.#tracks.some((met) => met.recording === track.recording)) this.#tracks.push(track);
+    }
+    return fresh.length > 0;
+  }
+}

@@ -1,0 +1,29 @@
+// Numbers, statuses and tracks in plain words.
+
+export const percent = (share) => `${Math.round(share * 100)}\u202f%`;
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
+export const labelName = (label) => (label === "other" ? "none of these" : label);
+
+export function clock(seconds) {
+  const whole = Math.floor(seconds || 0);
+  const two = (number) => String(number).padStart(2, "0");
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
+}
+
+/** [label, score] pairs, best first. An object's own order fails for labels such as "1970". */
+export const ranked = (scores) => Object.entries(scores ?? {}).sort((a, b) => b[1] - a[1]);
+export const bestGuess = (row) => ranked(row.scores)[0]?.[0];
+
+const STATUSES = { not_music: "not music", too_short: "too short", no_tala: "no tala", error: "unreadable" };
+
+/** A row's or a section's answer in a word or two. */
+export function caption(row) {
+  if (row.status === "unsure") return row.scores ? `${bestGuess(row)}?` : "unsure";
+  return row.label ?? STATUSES[row.status];
+}
+
+const pathParts = (track) => track.path.split(/[\\/]/);
+export const trackName = (track) => track.title || pathParts(track).at(-1);
+export const trackOrigin = (track) => [track.artist, track.album].filter(Boolean).join(" · ") || pathParts(track).at(-2);

@@ -1,0 +1,202 @@
+import io
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import httpx
+import numpy as np
+import psutil
+import pytest
+
+import taalash
+from taalash.audio import AudioPipe, write_audio
+from taalash.evaluation import compare
+from taalash.models.memory import recognise
+from taalash.web import playback
+from taalash.web.teaching import teach
+from tests.web.conftest import MARKUP, eventually, finished_job, ids, post, serving
+
+
+def seconds_of(content):
+    with AudioPipe(io.BytesIO(content)) as audio:
+        return sum(map(len, audio.stream(8000))) / 8000
+
+
+def names(response):
+    return [track["path"].rpartition("/")[2] for track in response.json()["tracks"]]
+
+
+@pytest.mark.parametrize(("address", "call"), [("/api/classify", "classify"), ("/api/tala", "find_tala")])
+def test_an_upload_gets_the_row_of_the_python_call(client, music, temporary_folder, address, call):
+    row = getattr(taalash, call)(music / "theka.aiff").to_dict()
+    answer = post(client, address, music / "theka.aiff", "../../राग.mp3")
+    assert answer.json() == json.loads(json.dumps(row | {"path": "../../राग.mp3"}))
+    assert not list(temporary_folder.iterdir())
+
+
+def test_sections_and_matras_come_on_request(client, music, theka):
+    sections = post(client, "/api/classify?timeline=true", music / "dance0.wav").json()["sections"]
+    assert (sections[0]["start"], sections[-1]["end"]) == (0, 6)
+    row = post(client, "/api/tala?matras=true", music / "theka.aiff").json()
+    section = next(section for section in row["sections"] if section["label"] == "jhaptaal")
+    matras = zip(section["matra_times"], section["matra_numbers"], strict=True)
+    assert [time for time, number in matras if number == 1] == pytest.approx(theka.sam_times, abs=0.07)
+
+
+@pytest.mark.parametrize("address", ["/api/classify", "/api/tala", "/api/waveform", "/api/convert"])
+@pytest.mark.parametrize(("content", "cause"), [(b"", "the file is empty"), (b"words" * 99, "it is not audio")])
+def test_an_unreadable_upload_is_told_its_cause(client, temporary_folder, address, content, cause):
+    answer = client.post(address, files={"file": ("mine.mp3", content)})
+    assert answer.status_code == 422
+    assert answer.json()["detail"].startswith(f"mine.mp3: {cause}")
+    if address in ("/api/classify", "/api/tala"):
+        assert (answer.json()["status"], answer.json()["path"]) == ("error", "mine.mp3")
+    assert not list(temporary_folder.iterdir())
+
+
+def test_a_malformed_upload_is_refused(client):
+    assert client.post("/api/classify", json={"file": "/etc/hostname"}).status_code == 415
+    assert client.post("/api/classify", files={"other": ("a.wav", b"a")}).status_code == 422
+    assert client.post("/api/classify", files={"file": (None, "/etc/hostname")}).status_code == 422
+    assert client.post("/api/classify", files=[("file", ("a.wav", b"a"))] * 2).status_code == 400
+    unparsable = {"Content-Type": "multipart/form-data; boundary=x"}
+    assert client.post("/api/classify", content=b"no parts", headers=unparsable).status_code == 400
+
+
+def test_the_waveform_shows_where_the_sound_is(client, tmp_path):
+    tone = 0.5 * np.sin(np.arange(16_000, dtype=np.float32) / 5)
+    write_audio(tmp_path / "late.wav", np.concatenate([np.zeros(48_000, np.float32), tone]), 16_000)
+    outline = post(client, "/api/waveform", tmp_path / "late.wav").json()
+    quarters = np.array_split(outline["peaks"], 4)
+    assert (outline["duration"], outline["browser_plays"]) == (4, True)
+    assert [np.median(quarter) for quarter in quarters] == pytest.approx([0, 0, 0, 0.5], abs=0.02)
+
+
+def test_an_upload_is_converted_and_not_kept(client, music, temporary_folder):
+    answer = post(client, "/api/convert", music / "theka.aiff")
+    assert answer.content.startswith(b"fLaC")
+    assert seconds_of(answer.content) == pytest.approx(20, abs=0.01)
+    assert not list(temporary_folder.iterdir())
+
+
+def test_tracks_are_filtered_paged_and_saved_as_a_playlist(client, music, scanned):
+    page = client.get("/api/tracks?text=keyboard&limit=2&offset=1")
+    assert (page.json()["total"], names(page)) == (4, ["keyboard1.wav", "keyboard2.wav"])
+    assert names(client.get("/api/tracks?status=error")) == ["broken.mp3"]
+    assert client.get("/api/library").json() == {"tracks": 11, "genres": scanned.genres(), "talas": scanned.talas()}
+    lines = client.get("/api/playlist?text=keyboard").text.splitlines()
+    assert lines[2::2] == [str(music / f"keyboard{number}.wav") for number in range(4)]
+
+    like = {"similar_to": ids(scanned)["keyboard0.wav"]}
+    nearest = names(client.get("/api/tracks", params=like))
+    assert sorted(nearest[:3]) == ["keyboard1.wav", "keyboard2.wav", "keyboard3.wav"]
+    assert client.get("/api/playlist", params=like).text.splitlines()[2::2] == [str(music / name) for name in nearest]
+
+
+def test_a_track_is_served_in_ranges_and_converted_if_need_be(client, music, scanned):
+    part = client.get(f"/api/tracks/{ids(scanned)['dance0.wav']}/audio", headers={"Range": "bytes=100-199"})
+    assert (part.status_code, part.headers["content-type"]) == (206, "audio/wav")
+    assert part.content == (music / "dance0.wav").read_bytes()[100:200]
+
+    address = f"/api/tracks/{ids(scanned)['theka.aiff']}/audio"
+    whole = client.get(address)
+    assert whole.headers["content-type"] == "audio/flac"
+    assert seconds_of(whole.content) == pytest.approx(20, abs=0.01)
+    assert client.get(address, headers={"Range": "bytes=-50"}).content == whole.content[-50:]
+    assert client.get(address, headers={"Range": "bytes=99999999-"}).status_code == 416
+
+
+def test_old_conversions_make_room(home, music, monkeypatch):
+    monkeypatch.setattr(playback, "_KEPT_BYTES", 0)
+    kept = [playback.convert_and_keep(str(music / name)) for name in ("dance0.wav", "dance1.wav")]
+    assert [path.exists() for path in kept] == [False, True]
+
+
+def test_only_the_audio_of_indexed_files_is_served(library, music, tmp_path):
+    odd, swapped, gone = (tmp_path / name for name in (os.fsdecode(b"caf\xe9\n.wav"), "swapped.wav", "gone.wav"))
+    for path in (odd, swapped, gone):
+        shutil.copy(music / "dance0.wav", path)
+    library.scan([odd, swapped, gone])
+    number = ids(library)
+    gone.unlink()
+    swapped.unlink()
+    swapped.symlink_to(music / "broken.mp3")
+    with serving(library) as client:
+        assert odd.name in names(client.get("/api/tracks"))
+        wanted = {number[odd.name]: 200, number["gone.wav"]: 404, 9999: 404, "..%2Findex.sqlite": 404}
+        for track, status in (wanted | {number["swapped.wav"]: 422, number["broken.mp3"]: 422}).items():
+            answer = client.get(f"/api/tracks/{track}/audio")
+            assert (answer.status_code, b"private note" in answer.content) == (status, False)
+        for address in ("/static/..%2Fapp.py", "/static/%2E%2E/app.py", "/api/models/..%2F..%2Fx/report"):
+            assert client.get(address).status_code == 404
+        assert client.post("/api/models/tala/use").status_code == 404
+
+
+def test_labels_survive_a_rescan_and_teach_a_model(library, music):
+    number = ids(library)
+    with serving(library) as client:
+        assert "two labels with 3 recordings" in client.post("/api/models").json()["detail"]
+        assert client.put(f"/api/tracks/{number['dance0.wav']}/label", json={"label": "=1+1"}).status_code == 422
+        given = {f"{kind}{n}.wav": label for kind, label in (("dance", "Kawali"), ("keyboard", "धुन")) for n in range(3)}
+        for name, label in (given | {"theka.aiff": "lone", f"{MARKUP}.wav": "wrong"}).items():
+            client.put(f"/api/tracks/{number[name]}/label", json={"label": label}).raise_for_status()
+        assert client.delete(f"/api/tracks/{number[f'{MARKUP}.wav']}/label").json()["given_label"] is None
+        library.scan(music)
+        assert client.get("/api/labels").json()["counts"] == {"dhun": 3, "qawwali": 3, "lone": 1}
+        assert f"{music / 'dance0.wav'},qawwali," in client.get("/api/labels/manifest").text.splitlines()
+
+        assert client.post("/api/models").status_code == 202
+        assert client.post("/api/models").status_code == 409
+        client.delete("/api/job")
+        assert finished_job(client)["state"] == "stopped"
+        assert [model["name"] for model in client.get("/api/models").json()] == ["default", "indian"]
+
+        name = client.post("/api/models").json()["model"]
+        assert finished_job(client)["state"] == "done"
+        taught = client.get("/api/models").json()[0]
+        assert (taught["name"], taught["labels"], taught["figures"]["n"]) == (name, ["dhun", "qawwali"], 6)
+        assert "Left out, with fewer than 3 recordings: lone." in taught["notes"]
+        assert "grouped folds" in client.get(f"/api/models/{name}/report").text
+
+        client.post(f"/api/models/{name}/use").raise_for_status()
+        assert finished_job(client)["state"] == "done"
+        assert next(iter(post(client, "/api/classify", music / "dance3.wav").json()["scores"])) == "qawwali"
+    assert library.model_name == taught["path"]
+    assert next(iter(library.get(number["keyboard3.wav"]).scores)) == "dhun"
+
+
+def test_a_report_never_scores_a_model_on_its_own_recordings(library, tmp_path, monkeypatch):
+    for name, number in ids(library).items():
+        if name.startswith(("dance", "keyboard")):
+            library.set_label(number, name[:-5])
+    scored, answer_cases = [], compare.answer_cases
+
+    def watched(model, data, progress):
+        scored.extend(recognise(model.file.arrays, [one.content for one in data.recordings], []))
+        return answer_cases(model, data, progress)
+
+    monkeypatch.setattr(compare, "answer_cases", watched)
+    teach(library, tmp_path / "taught.taalash", lambda *_: None)
+    assert scored == [False] * 8
+    assert taalash.load_model(tmp_path / "taught.taalash").card["training"]["recordings"] == 8
+
+
+def test_the_command_serves_a_model_and_leaves_nothing_running(home, music, cli):
+    command = [sys.executable, "-m", "taalash", "serve", "--port", "0", "-m", "indian"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stderr.readline().split()[3]
+            assert address.startswith("http://127.0.0.1:")
+            with httpx.Client(base_url=address, timeout=120, trust_env=False) as client:
+                scores = post(client, "/api/classify", music / "keyboard0.wav").json()["scores"]
+            assert set(scores) == set(taalash.load_model("indian").labels)
+            assert "try another --port" in cli("serve", "--port", str(httpx.URL(address).port), status=2).stderr
+            workers = psutil.Process(server.pid).children()
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert (server.stderr.read(), server.wait(30)) == ("", 0)
+    assert workers
+    eventually(lambda: not any(worker.is_running() for worker in workers), 10)
