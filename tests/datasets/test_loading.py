@@ -103,6 +103,7 @@ def test_a_manifest_as_spreadsheets_save_it(tmp_path, saved):
         (MANIFEST.replace("Asha", '"Asha'), "utf-8", "quotation marks"),
         (TABLE.replace("1.25", ""), "utf-8", "line 3: x is ''"),
         (TABLE.replace("0.5", '"1,500"'), "utf-8", "line 2: x is '1,500'"),
+        (TABLE.replace("-1e3", "(9)").replace(",2,", ",(2),"), "utf-8", "line 2: y is"),
         ("", "utf-8", "no header"),
     ],
 )

@@ -14,7 +14,8 @@ _NOT_FEATURES = re.compile(
     "|".join([*PATH_COLUMNS, "label", "artist", "group", "split", "fold", "name", "title", "album", "source"])
     + r"|length|duration|sr|sample_rate|index|idx|row|no|#|(.*_)?id|unnamed:_\d+|(label|class|genre)_.*"
 )
-_NUMBER = re.compile(r"[-+\u2212]?[\d.,' \u00a0\u202f]*\d\.?(e[-+]?\d+)?", re.IGNORECASE)
+# Looser than what is read, so that a column in an odd notation is refused instead of dropped.
+_NUMBER = re.compile(r"[-+\u2212($]?[\d.,' \u00a0\u202f]*\d\.?(e[-+]?\d+)?\s?[-)%]?", re.IGNORECASE)
 _LARGEST = 1e18
 
 

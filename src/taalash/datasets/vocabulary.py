@@ -36,7 +36,7 @@ def known_names(kind: Kind) -> list[str]:
 
 def _folded(text: str) -> str:
     """Lower case, without the spaces and dashes between words. Those beside digits may mean something."""
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
     return re.sub(r"(?<=[^\d\s_-])[ _-]+(?=[^\d\s_-])", "", text)
 
 
