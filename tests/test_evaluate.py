@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 
@@ -106,3 +107,13 @@ def test_the_report_is_whole_offline_and_keeps_text_as_text(tmp_path):
     assert not re.search(r"<script|<i>|https?:|src=\"(?!data:)", page)
     for text in ("&lt;script&gt;", "ठुमरी", "One-against-rest accuracy", "Mean squared error", "optimistic", "mistakes"):
         assert text in page
+
+
+@pytest.mark.parametrize("counts", [[2, 2], [2, 30], [3, 3, 2, 2, 9]])
+def test_the_smallest_sets_can_be_compared(tmp_path, counts):
+    features, labels = blobs(counts, gap=30)
+    features[:, -1] = 7  # a constant column
+    quick = {"epochs": 2, "prune_rounds": 1, "swarm_rounds": 1}
+    rows = taalash.compare(write_table(tmp_path / "t.csv", features, labels), ["probe", "donn"], settings=quick)
+    assert [row.n for row in rows[:2]] == [sum(counts)] * 2
+    assert json.dumps([row.to_dict() for row in rows], allow_nan=False)

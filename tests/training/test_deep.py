@@ -9,6 +9,7 @@ from taalash import demo
 from taalash.errors import UsageError
 from taalash.evaluation.report import render_report
 from taalash.graphs import open_session
+from taalash.models.file import ModelFile, read_model_file, write_model_file
 from tests.media import save
 from tests.tables import blobs, write_table
 from tests.test_install import CORE_ONLY
@@ -82,14 +83,15 @@ def test_the_papers_parts_are_there_unless_ablated(monkeypatch, switch, kind):
     ("module", "width", "convolutions"),
     [(convdeconv, 5, 10), (convdeconv, 0, 10), (alexnet, 0, 5), (vgg16, 0, 13), (rnn, 0, 0)],
 )
-def test_onnx_and_pytorch_agree(monkeypatch, module, width, convolutions):
+def test_onnx_and_pytorch_agree(monkeypatch, tmp_path, module, width, convolutions):
     network, inputs = network_of(module, monkeypatch, width=width)
     assert len(layers(network, torch.nn.Conv2d)) == convolutions
     with torch.no_grad():
         network(*map(torch.from_numpy, inputs))  # moves batch norm's statistics off their defaults
         graph = network.export()
         expected = network(*map(torch.from_numpy, inputs)).numpy()
-    session = open_session(graph)
+    write_model_file(ModelFile({"arch": "", "labels": [], "parameters": 0}, graph), tmp_path / "m")
+    session = open_session(read_model_file(tmp_path / "m").graph)
     feed = {entry.name: values for entry, values in zip(session.get_inputs(), inputs, strict=False)}
     np.testing.assert_allclose(session.run(None, feed)[0], expected, atol=1e-4)
 
@@ -141,6 +143,23 @@ def test_the_device_is_the_best_one_there(monkeypatch, cuda, mps, expected):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     monkeypatch.setattr(torch, "zeros", lambda _, device: type("Stand-in", (), {"device": torch.device(device)}))
     assert trainer.choose_device("auto").type == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "archs"),
+    [
+        (["genrenew/sufi/su0{}.mp3", "genrenew/ghazal/gz0{}.mp3"], ["convdeconv", "rnn"]),
+        (["HMR_1.0/audio/0{0}_2000{0}_a.wav", "HMR_1.0/audio/1{0}_2300{0}_b.wav"], ["alexnet"]),
+        (["tablaDataset/trital/trital0{}.wav", "tablaDataset/rupak/rupak0{}.wav"], ["vgg16"]),
+    ],
+)
+def test_the_papers_comparison_runs_on_the_public_layouts(tmp_path, names, archs):
+    for name, make in zip(names, (demo.dance_loop, demo.keyboard_piece), strict=True):
+        for seed in range(3):
+            save(tmp_path / name.format(seed), make(3, seed=seed), demo.RATE)
+    rows = taalash.compare(tmp_path, archs, encoder="none", folds=1, settings={"minutes": 1e-4, "batch": 2})
+    assert [(row.arch, row.protocol) for row in rows] == [(a, p) for p in ("grouped", "random") for a in archs]
+    assert all(row.n and len(row.labels) == 2 and row.card["curves"] for row in rows)
 
 
 def test_a_table_has_no_spectrograms(tmp_path):

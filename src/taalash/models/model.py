@@ -22,6 +22,8 @@ from taalash.models.calibration import Calibration, Territory
 from taalash.models.file import ModelFile, read_model_file, write_model_file
 from taalash.models.result import Result
 
+_MOST_THREADS = 8  # more would add memory and wait for the interpreter's lock
+
 
 class Model:
     """A loaded model. It may be used from several threads at once.
@@ -152,5 +154,5 @@ def classify_all(
     loaded = load_model(model)
     loaded.prepare()
     files = list(find_audio([paths] if isinstance(paths, str | Path) else paths))
-    workers = max(1, min(core_count(), len(files)))
+    workers = max(1, min(core_count(), len(files), _MOST_THREADS))
     return map_in_threads(lambda path: loaded.classify(path, full=full), files, workers=workers)
