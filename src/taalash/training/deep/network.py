@@ -12,7 +12,7 @@ from taalash.arrays import Floats
 from taalash.features.musicnn import BANDS, FRAMES
 from taalash.graphs import OPSET
 
-_BODY_DROPOUT, _FEATURE_DROPOUT = 0.7, 0.5
+_DROPOUT = 0.7
 
 
 class Design(NamedTuple):
@@ -37,8 +37,8 @@ class Network(nn.Module):
         self.has_features = features.shape[1] > 0
         self.body, self.head = design.body, design.head(design.width + features.shape[1])
         # The body can learn its few recordings by heart, and would then drown out the pretrained features.
-        self.body_dropout = nn.Dropout(_BODY_DROPOUT if self.has_features else 0.2)
-        self.feature_dropout = nn.Dropout(_FEATURE_DROPOUT)
+        self.body_dropout = nn.Dropout(_DROPOUT if self.has_features else 0.2)
+        self.feature_dropout = nn.Dropout(_DROPOUT)
         for name, values, axes in (("mel", mels, (0, 1)), ("feature", features, 0)):
             self.register_buffer(f"{name}_mean", torch.tensor(values.mean(axis=axes, dtype="float64")).float())
             self.register_buffer(f"{name}_scale", torch.tensor(values.std(axis=axes, dtype="float64") + 1e-3).float())

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 # `epochs` of 0 chooses them by whether pretrained features help; `minutes` of 0 sets no limit on time.
 DEFAULTS: dict[str, Any] = {"epochs": 0, "minutes": 0.0, "patience": 12, "batch": 32, "device": "auto"}
-_EPOCHS_ALONE, _EPOCHS_WITH_FEATURES = 60, 6
+_EPOCHS_ALONE, _EPOCHS_WITH_FEATURES = 50, 6
 _LEAST_STEPS = 12  # an epoch's, so that a small set is still learned
 _WARM_UP = 0.04
 _FINAL_SHARE, _FINAL_RATE = 0.25, 0.3  # of the search's length and learning rate, for the fit on all rows

@@ -38,7 +38,7 @@ _PAPER: dict[str, Any] = {
     "prune_share": 0.2,
     "prune_rounds": 12,
     "retrain_epochs": 30,
-    "tolerance": 0.04,
+    "tolerance": 0.06,
     "sensitivity": 0.03,
 }
 _DEFAULT = _PAPER | {

@@ -67,7 +67,7 @@ class Pipeline:
         epochs = self.settings["retrain_epochs"]
         network, curve = adam.train(network, self.rows, self.valid, self.settings, epochs, self.rng)
         loss = self.validation_loss(network)
-        is_kept = forced or loss <= self.best_loss + self.settings["tolerance"]
+        is_kept = forced or loss <= self.best_loss * (1 + self.settings["tolerance"])
         outcome = "kept" if is_kept else "undone"
         self.rounds.append(
             {"step": step, "parameters": network.parameters, "valid_loss": round(loss, 4), "outcome": outcome}
