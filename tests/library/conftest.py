@@ -3,7 +3,14 @@ import shutil
 import pytest
 
 import taalash
-from taalash.library import Library
+from taalash.library import Library, store
+
+
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(monkeypatch):
+    """No test cuts the power."""
+    for kind in (store.INDEX, store.LABELS, store.JOURNAL):
+        monkeypatch.setitem(vars(kind), "synchronous", "OFF")
 
 
 @pytest.fixture(scope="session")

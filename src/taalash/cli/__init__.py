@@ -8,7 +8,18 @@ from typing import Annotated
 import typer
 
 from taalash import __version__
-from taalash.cli import classify, demo, evaluate, inspect, library_scan, library_search, serve, tala, train
+from taalash.cli import (
+    classify,
+    demo,
+    evaluate,
+    inspect,
+    library_scan,
+    library_search,
+    library_tags,
+    serve,
+    tala,
+    train,
+)
 from taalash.cli.messages import say, show_log_messages
 from taalash.errors import TaalashError
 
@@ -28,6 +39,8 @@ app.command()(inspect.inspect)
 app.command()(library_scan.scan)
 app.command()(library_search.find)
 app.command()(library_search.similar)
+app.command()(library_tags.tag)
+app.command()(library_tags.undo)
 app.command()(library_scan.label)
 app.command()(library_scan.labels)
 app.command()(serve.serve)

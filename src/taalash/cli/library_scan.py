@@ -54,7 +54,7 @@ def scan(
         print_tracks(tracks, ListFormat(form))
     else:
         summary = {"model": library.model_name, **asdict(report)}
-        lines = [(name.capitalize(), str(value)) for name, value in summary.items() if value]
+        lines = [(name.replace("_", " ").capitalize(), str(value)) for name, value in summary.items() if value]
         print_document(summary, form, lambda: print_table(lines))
     if report.failed:
         raise typer.Exit(1)

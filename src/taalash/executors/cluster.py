@@ -32,7 +32,7 @@ def map_on_cluster(
     except ImportError as error:
         raise SetupError("--cluster needs Dask; install it with: pip install 'taalash[cluster]'") from error
     try:
-        client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SetupError(f"no Dask scheduler answers at {address} ({error})") from error
     run = uuid.uuid4().hex

@@ -24,6 +24,7 @@ class ScanReport:
     recognised: int = 0  # retagged or copied, and so not decoded
     moved: int = 0
     rescored: int = 0  # by a new model without decoding, in the whole library
+    heard_for_tala: int = 0
     removed: int = 0
     unreachable: int = 0  # missing, and kept because their drive may be unmounted
     failed: int = 0

@@ -12,7 +12,7 @@ from taalash.audio import find_audio
 from taalash.errors import AudioError
 from taalash.executors.processes import Lost, map_in_processes
 from taalash.executors.threads import Item, Outcome
-from taalash.library import records
+from taalash.library import records, talas
 from taalash.library.analysis import Analysis, Analyst, Job
 from taalash.library.options import ScanOptions, ScanReport
 from taalash.library.places import Stamp, is_deleted, path_range, volume_of
@@ -20,6 +20,8 @@ from taalash.models.model import Model
 from taalash.progress import Progress
 
 log = logging.getLogger(__name__)
+
+_HUNG = "hung"  # in place of the digest of the tala model
 
 
 def spread(
@@ -50,21 +52,28 @@ class Scan:
         waiting: dict[str, None] = {}
         filled = {root: self._look(root, waiting) for root in roots}
         self._index.commit()
-        self._listen(self._jobs(waiting), len(waiting))
-        self._listen(self._again, len(self._again))
+        analyst = Analyst(self._model)
+        for job, outcome in self._work("Scanning", analyst, self._jobs(waiting), len(waiting)):
+            self._store(job, outcome)
+        for job, outcome in self._work("Scanning", analyst, self._again, len(self._again)):
+            self._store(job, outcome)
         for root, has_files in filled.items():
             self._drop_missing(root, has_files)
+        self._find_talas(roots)
         self.report.tracks = len(self._seen)
 
-    def _listen(self, jobs: Iterable[Job], total: int) -> None:
+    def _work(
+        self, stage: str, function: Callable[[Item], Outcome], jobs: Iterable[Item], total: int
+    ) -> Iterator[tuple[Item, Outcome | Lost]]:
+        """Yield each outcome, and commit what the caller wrote for it."""
         if not total:
             return
-        self._progress("Scanning", 0, total)
-        with closing(spread(Analyst(self._model), jobs, self._options)) as outcomes:
-            for done, (job, outcome) in enumerate(outcomes, start=1):
-                with self._index:
-                    self._store(job, outcome)
-                self._progress("Scanning", done, total)
+        self._progress(stage, 0, total)
+        with closing(spread(function, jobs, self._options)) as outcomes:
+            for done, outcome in enumerate(outcomes, start=1):
+                yield outcome
+                self._index.commit()
+                self._progress(stage, done, total)
 
     def _look(self, root: Path, waiting: dict[str, None]) -> bool:
         """Add the files that need work to `waiting`. Returns whether there is any file at all."""
@@ -162,6 +171,20 @@ class Scan:
             records.copy_sound(self._index, source["id"], track)
             self.report.recognised += not former
         self.report.moved += bool(former)
+
+    def _find_talas(self, roots: Sequence[Path]) -> None:
+        rows = [row for root in roots for row in talas.north_indian(self._index, root) if row["id"] in self._seen]
+        model = talas.tala_model() if rows else None
+        settled = (model,) if self._options.retry else (model, _HUNG)
+        jobs = [(row["id"], row["path"]) for row in rows if row["tala_model"] not in settled]
+        for (track, path), outcome in self._work("Finding talas", talas.hear_tala, jobs, len(jobs)):
+            if isinstance(outcome, tuple):
+                records.update(self._index, track, tala_model=model, tala=outcome[0], tempo=outcome[1])
+                self.report.heard_for_tala += 1
+            else:
+                self._fail(Path(os.fsdecode(path)), outcome.cause)
+                if isinstance(outcome, Lost) and outcome.hung:
+                    records.update(self._index, track, tala_model=_HUNG)
 
     def _fail(self, path: Path, cause: str) -> None:
         self.report.failed += 1

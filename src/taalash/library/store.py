@@ -18,6 +18,7 @@ class Store:
     name: str
     version: int
     settings: str  # pragmas that must precede the first table
+    synchronous: str  # the index may lose its last moments to a power cut; labels and the journal may not
     tables: str
 
 
@@ -26,6 +27,7 @@ INDEX = Store(
     "index.sqlite",
     1,
     "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;",
+    "NORMAL",
     """
     CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS tracks (
@@ -54,7 +56,8 @@ INDEX = Store(
 LABELS = Store(
     "labels.sqlite",
     1,
-    "",
+    "",  # no log beside it, so that a copy of this one file is a backup
+    "EXTRA",
     """
     CREATE TABLE IF NOT EXISTS labels (
         recording TEXT PRIMARY KEY, label TEXT NOT NULL, path BLOB NOT NULL, artist TEXT, given TEXT NOT NULL
@@ -64,7 +67,8 @@ LABELS = Store(
 JOURNAL = Store(
     "journal.sqlite",
     1,
-    "",
+    "PRAGMA journal_mode = WAL;",
+    "FULL",
     """
     CREATE TABLE IF NOT EXISTS changes (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -91,12 +95,11 @@ def connect(folder: Path, store: Store) -> Iterator[sqlite3.Connection]:
                     "upgrade taalash",
                     path,
                 )
+            connection.execute(f"PRAGMA synchronous = {store.synchronous}")
             if not version:
                 connection.executescript(
                     f"{store.settings} BEGIN IMMEDIATE; {store.tables} PRAGMA user_version = {store.version}; COMMIT;"
                 )
-            # The index may lose its last moments to a power cut. Labels and the journal may not.
-            connection.execute(f"PRAGMA synchronous = {'NORMAL' if store is INDEX else 'EXTRA'}")
             connection.executescript("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;")
             with connection:
                 yield connection
