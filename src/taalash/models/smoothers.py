@@ -48,9 +48,9 @@ class Smoother:
 SMOOTHERS = {
     one.name: one
     for one in (
-        Smoother("bryson-frazier", 0.2),
-        Smoother("fixed-lag", 0.2),
-        Smoother("unscented", 0.3, 0.03),
+        Smoother("bryson-frazier", 0.5),
+        Smoother("fixed-lag", 0.5),
+        Smoother("unscented", 1, 0.003),
         Smoother("none"),
     )
 }
