@@ -26,7 +26,7 @@ from taalash.models.timeline import Section, Step, score_windows, sections_of
 GRID = {
     "bryson-frazier": list(product((0.03, 0.06, 0.12, 0.25, 0.5, 1), [1])),
     "fixed-lag": list(product((0.03, 0.06, 0.12, 0.25, 0.5, 1), [1])),
-    "unscented": list(product((0.3, 1, 3), (0.001, 0.003, 0.01))),
+    "unscented": list(product((0.1, 0.3, 1), (0.003, 0.01, 0.03))),
 }
 
 

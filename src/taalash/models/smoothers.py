@@ -34,7 +34,7 @@ class Smoother:
             yield from rows
         elif self.name == "unscented":
             # The state is logits. They are drawn back towards zero, or a long section would bury the rest.
-            logits = smoothing.StateSpace.drifting(len(first), drift=self.drift, noise=self.noise, spread=4, keep=0.95)
+            logits = smoothing.StateSpace.drifting(len(first), drift=self.drift, noise=self.noise, spread=1, keep=0.8)
             yield from map(softmax, _in_blocks(rows, lambda block: smoothing.unscented(logits, block, softmax)))
         else:
             space = smoothing.StateSpace.drifting(len(first), drift=self.drift, noise=self.noise, spread=1e3)
@@ -50,7 +50,7 @@ SMOOTHERS = {
     for one in (
         Smoother("bryson-frazier", 0.5),
         Smoother("fixed-lag", 0.5),
-        Smoother("unscented", 1, 0.003),
+        Smoother("unscented", 0.3, 0.01),
         Smoother("none"),
     )
 }

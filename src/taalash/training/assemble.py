@@ -11,7 +11,7 @@ from taalash import __version__, metrics
 from taalash.arrays import Bools, Floats
 from taalash.datasets.dataset import OTHER
 from taalash.datasets.prepared import Prepared
-from taalash.datasets.splits import grouped_folds
+from taalash.datasets.splits import FOLDS, grouped_folds
 from taalash.errors import DatasetError
 from taalash.models.calibration import Calibration
 from taalash.models.file import ModelFile
@@ -44,7 +44,11 @@ def tuning_folds(data: Prepared, seed: int) -> tuple[list[Fold], str]:
         if untaught := {data.examples[row].label for row in valid} - {data.examples[row].label for row in train}:
             raise DatasetError(f"the class {min(untaught)!r} has valid rows but no train rows", data.dataset.source)
         return [(train, valid)], "given"
-    return grouped_folds(data.labels, data.grouping.groups, seed=seed), "grouped"
+    # Some architectures validate on the first fold alone, so it should hold every class.
+    labels, groups = data.labels, data.grouping.groups
+    usual = int(np.median([len(set(groups[labels == label])) for label in np.unique(labels)]))
+    folds = grouped_folds(labels, groups, seed=seed, count=int(np.clip(usual, 2, FOLDS)))
+    return sorted(folds, key=lambda fold: -len(set(labels[fold[1]]))), "grouped"
 
 
 def fit_model(data: Prepared, options: Options, *, card: dict[str, Any] | None = None) -> Model:
