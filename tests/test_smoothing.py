@@ -112,7 +112,8 @@ def test_blocks_give_the_whole_files_result():
 
 @pytest.mark.parametrize("name", ["bryson-frazier", "fixed-lag", "unscented"])
 def test_a_blip_is_removed_and_a_change_is_kept(name):
-    rows = 0.1 + 0.7 * np.eye(3)[[0] * 8 + [2] + [0] * 8 + [1] * 12]
+    rows = 0.1 + 0.7 * np.eye(3)[[0] * 17 + [1] * 12]
+    rows[8] = [0.3, 0.1, 0.6]
     winners = [row.argmax() for row in SMOOTHERS[name](rows)]
     assert winners[:16] + winners[18:] == [0] * 16 + [1] * 11
     assert list(SMOOTHERS[name]([])) == []

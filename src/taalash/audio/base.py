@@ -99,7 +99,10 @@ class _Mixer:
         agreement = self._products[self._products.diagonal().argmax()]
         signs = np.where(agreement < 0, -1.0, 1.0)
         weights = (signs * signs[0] / channels).astype(np.float32)
-        return np.asarray(block @ weights)
+        mono = block[:, 0] * weights[0]
+        for channel in range(1, channels):
+            mono += block[:, channel] * weights[channel]
+        return np.asarray(mono)
 
 
 def joined(blocks: Iterable[Floats]) -> Floats:

@@ -24,6 +24,17 @@ def mel_filters(rate: int, n_fft: int, bands: int) -> Floats:
 
 
 @cache
+def _filter_blocks(rate: int, n_fft: int, bands: int) -> list[tuple[slice, Floats]]:
+    """Eight bands at a time, with only the bins they cover: less work, and too little to wake BLAS's threads."""
+    blocks = []
+    for filters in np.array_split(mel_filters(rate, n_fft, bands), range(8, bands, 8), axis=1):
+        covered = np.flatnonzero(filters.any(axis=1))
+        bins = slice(covered[0], covered[-1] + 1)
+        blocks.append((bins, filters[bins].copy()))
+    return blocks
+
+
+@cache
 def _hann(size: int) -> Floats:
     return np.hanning(size + 1)[:-1].astype(np.float32)
 
@@ -38,5 +49,6 @@ def power_spectrogram(samples: Floats, *, n_fft: int, hop: int, centred: bool = 
 
 def log_mel(samples: Floats, *, rate: int = 16_000, n_fft: int = 512, hop: int = 256, bands: int = 96) -> Floats:
     """`log10(1 + 10000 power)` in mel bands, (frames, bands). The defaults are musicnn's."""
-    power = power_spectrogram(samples, n_fft=n_fft, hop=hop) @ mel_filters(rate, n_fft, bands)
-    return np.log10(1 + 10_000 * power)
+    power = power_spectrogram(samples, n_fft=n_fft, hop=hop)
+    mel = np.hstack([power[:, bins] @ filters for bins, filters in _filter_blocks(rate, n_fft, bands)])
+    return np.log10(1 + 10_000 * mel)
