@@ -57,7 +57,7 @@ class Library:
         for root in roots:
             if not os.path.exists(root) and not (options.forget_missing and self.count(Query(under=root))):
                 raise UsageError("there is no such folder or file; if it is on a drive, is that mounted?", root)
-        with sole_writer(self.folder), open_index(self.folder) as index:
+        with sole_writer(self.folder), open_index(self.folder, briefly=False) as index:
             loaded = self._prepared(model)
             scoring.remember(index, self.folder, loaded)
             scan = Scan(index, loaded, options, progress)

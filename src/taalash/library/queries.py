@@ -65,11 +65,11 @@ class Query:
 
 
 @contextmanager
-def open_index(folder: Path) -> Iterator[sqlite3.Connection]:
+def open_index(folder: Path, *, briefly: bool = True) -> Iterator[sqlite3.Connection]:
     """The index, with the view `library` and, for reading, the table `labels`."""
     with connect(folder, LABELS):
         pass  # made, and its version checked
-    with connect(folder, INDEX) as index:
+    with connect(folder, INDEX, briefly=briefly) as index:
         index.execute("ATTACH CAST(? AS TEXT) AS given", (os.fsencode(folder / LABELS.name),))
         index.create_function("is_north_indian", 1, is_north_indian, deterministic=True)
         index.execute(_LIBRARY)

@@ -83,11 +83,14 @@ JOURNAL = Store(
 
 
 @contextmanager
-def connect(folder: Path, store: Store) -> Iterator[sqlite3.Connection]:
-    """Open a store, made if need be. What is written is committed if the block succeeds."""
+def connect(folder: Path, store: Store, *, briefly: bool = True) -> Iterator[sqlite3.Connection]:
+    """Open a store, made if need be. What is written is committed if the block succeeds.
+
+    A connection that is held only `briefly`, and opens no other meanwhile, can read on a full disk.
+    """
     path = folder / store.name
     try:
-        with closing(_opened(path)) as connection:
+        with closing(_opened(path, briefly)) as connection:
             version = connection.execute("PRAGMA user_version").fetchone()[0]
             if version > store.version:
                 raise LibraryError(
@@ -104,24 +107,29 @@ def connect(folder: Path, store: Store) -> Iterator[sqlite3.Connection]:
             with connection:
                 yield connection
     except sqlite3.DatabaseError as error:
-        is_damaged = type(error) is sqlite3.DatabaseError and store is INDEX
-        advice = "; delete it and scan again, which loses no label" if is_damaged else ""
+        advice = "; is the disk full?" if _may_be_full(error) else ""
+        if type(error) is sqlite3.DatabaseError and store is INDEX:
+            advice = "; delete it and scan again, which loses no label"
         raise LibraryError(f"it cannot be used ({error}){advice}", path) from error
 
 
-def _opened(path: Path) -> sqlite3.Connection:
-    for locking in ("NORMAL", "EXCLUSIVE"):
+def _opened(path: Path, briefly: bool) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=_WAIT_SECONDS)
+    try:
+        connection.execute("PRAGMA user_version")
+    except sqlite3.DatabaseError as error:
+        connection.close()
+        if not (briefly and _may_be_full(error)):
+            raise
+        # A full disk has no room for the file that connections share. One that locks out the others needs none.
         connection = sqlite3.connect(path, timeout=_WAIT_SECONDS)
-        connection.row_factory = sqlite3.Row
-        try:
-            connection.executescript(f"PRAGMA locking_mode = {locking}; PRAGMA user_version;")
-        except sqlite3.OperationalError as error:
-            # A full disk has no room for the file that readers share; one reader alone needs none.
-            if locking == "NORMAL" and error.sqlite_errorname.startswith(("SQLITE_IOERR", "SQLITE_FULL")):
-                connection.close()
-                continue
-        break
+        connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+    connection.row_factory = sqlite3.Row
     return connection
+
+
+def _may_be_full(error: sqlite3.DatabaseError) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_IOERR", "SQLITE_FULL"))
 
 
 @contextmanager

@@ -35,7 +35,7 @@ def tag(
         if write:
             held.enter_context(sole_writer(library.folder))
             journal = Journal(held.enter_context(connect(library.folder, JOURNAL)))
-        index = held.enter_context(open_index(library.folder))
+        index = held.enter_context(open_index(library.folder, briefly=False))
         for root in roots_of(paths):
             for track in library.each(Query(under=root)):
                 try:
@@ -98,7 +98,11 @@ def undo(library: Library, *, give_up: bool = False) -> Iterator[Change]:
     A file that fails stays in the journal for the next try, unless `give_up`. The files are changed as this is
     iterated.
     """
-    with sole_writer(library.folder), connect(library.folder, JOURNAL) as store, open_index(library.folder) as index:
+    with (
+        sole_writer(library.folder),
+        connect(library.folder, JOURNAL) as store,
+        open_index(library.folder, briefly=False) as index,
+    ):
         journal = Journal(store)
         turned_up = [entry for entry in journal.aside() if _located(entry, index, journal)]
         for entry in turned_up or journal.last_run():
