@@ -1,6 +1,6 @@
 """The figures of docs/convdeconv.md.
 
-python -m benchmarks.convdeconv [headline] [gtzan] [tala] [cost] [--minutes 1.5]
+python -m benchmarks.convdeconv [headline] [gtzan] [tala] [cost] [--minutes 1]
 
 Each run has one core, and as many run at once as there are cores. Finished runs are kept in the cache, so that
 an interrupted benchmark goes on where it was; `--fresh` forgets them.
@@ -194,7 +194,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (headline, gtzan, tala, cost)}
     arguments = parser(__doc__)
     arguments.add_argument("parts", nargs="*")
-    arguments.add_argument("--minutes", type=float, default=1.5, help="each network's budget for training steps")
+    arguments.add_argument("--minutes", type=float, default=1.0, help="each network's budget for training steps")
     arguments.add_argument("--fresh", action="store_true")
     options = arguments.parse_args()
     if options.fresh:
