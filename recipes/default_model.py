@@ -9,9 +9,11 @@ import argparse
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
@@ -40,6 +42,10 @@ from taalash.training.assemble import fit_model
 from taalash.training.protocol import Options
 
 Heard = Sequence[tuple[Item, list[Floats]]]
+
+# Added to one logit. Hindustani has a single source, so its class is drawn too tight. On grouped folds this evens
+# out the two traditions' recalls and costs the Western genres a third of a point.
+HINDUSTANI_FAVOUR = 1.0
 
 CARD = {
     "credits": [
@@ -132,7 +138,14 @@ def labelled(heard: Heard) -> tuple[list[Item], Prepared]:
 
 
 def fit_default(data: Prepared) -> Model:
-    return fit_model(data, Options(), card=CARD)
+    model = fit_model(data, Options(), card=CARD)
+    network = onnx.load_model_from_string(model.file.graph)
+    favour = np.float32([HINDUSTANI_FAVOUR * (label == "hindustani") for label in model.labels])
+    network.graph.initializer.append(onnx.numpy_helper.from_array(favour, "favour"))
+    naming = network.graph.node[-1]  # it only gives the logits their name
+    naming.op_type = "Add"
+    naming.input.append("favour")
+    return Model(replace(model.file, graph=network.SerializeToString()).stamped())
 
 
 def main() -> None:
