@@ -1,4 +1,5 @@
 import shutil
+import socket
 import tempfile
 import threading
 import time
@@ -15,6 +16,7 @@ from taalash.web.settings import Settings
 from tests.media import save
 
 MARKUP = "<img src=x onerror=alert(1)>"
+FORM_START = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.wav"\r\n\r\n'
 
 
 @contextmanager
@@ -36,6 +38,14 @@ def serving(library, *, model=None, **settings):
 
 def post(client, address, path, name=None, **options):
     return client.post(address, files={"file": (name or path.name, path.read_bytes())}, **options)
+
+
+def begin_upload(client, length):
+    """A connection on which an upload's headers have been sent, and little more."""
+    connection = socket.create_connection((client.base_url.host, client.base_url.port), timeout=60)
+    headers = f"Host: localhost\r\nContent-Type: multipart/form-data; boundary=x\r\nContent-Length: {length}"
+    connection.sendall(f"POST /api/classify HTTP/1.1\r\n{headers}\r\n\r\n".encode() + FORM_START)
+    return connection
 
 
 def ids(library):

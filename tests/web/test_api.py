@@ -14,10 +14,11 @@ import pytest
 import taalash
 from taalash.audio import AudioPipe, write_audio
 from taalash.evaluation import compare
+from taalash.library.queries import open_index
 from taalash.models.memory import recognise
 from taalash.web import playback
 from taalash.web.teaching import teach
-from tests.web.conftest import MARKUP, eventually, finished_job, ids, post, serving
+from tests.web.conftest import MARKUP, begin_upload, eventually, finished_job, ids, post, serving
 
 
 def seconds_of(content):
@@ -111,6 +112,7 @@ def test_a_track_is_served_in_ranges_and_converted_if_need_be(client, music, sca
 
 def test_old_conversions_make_room(home, music, monkeypatch):
     monkeypatch.setattr(playback, "_KEPT_BYTES", 0)
+    monkeypatch.setattr(playback, "_FRESH_SECONDS", -1)
     kept = [playback.convert_and_keep(str(music / name)) for name in ("dance0.wav", "dance1.wav")]
     assert [path.exists() for path in kept] == [False, True]
 
@@ -168,20 +170,24 @@ def test_labels_survive_a_rescan_and_teach_a_model(library, music):
     assert next(iter(library.get(number["keyboard3.wav"]).scores)) == "dhun"
 
 
-def test_a_report_never_scores_a_model_on_its_own_recordings(library, tmp_path, monkeypatch):
+def test_a_report_scores_each_artist_with_a_model_that_never_heard_them(library, tmp_path, monkeypatch):
     for name, number in ids(library).items():
         if name.startswith(("dance", "keyboard")):
             library.set_label(number, name[:-5])
-    scored, answer_cases = [], compare.answer_cases
+    with open_index(library.folder) as index:
+        index.execute("UPDATE tracks SET artist = iif(words LIKE '%0.wav' OR words LIKE '%1.wav', 'a', 'b')")
+    folds, answer_cases = [], compare.answer_cases
 
     def watched(model, data, progress):
-        scored.extend(recognise(model.file.arrays, [one.content for one in data.recordings], []))
+        trained_on = recognise(model.file.arrays, [one.content for one in data.recordings], [])
+        folds.append(([example.group for example in data.examples], bool(trained_on.any())))
         return answer_cases(model, data, progress)
 
     monkeypatch.setattr(compare, "answer_cases", watched)
     teach(library, tmp_path / "taught.taalash", lambda *_: None)
-    assert scored == [False] * 8
-    assert taalash.load_model(tmp_path / "taught.taalash").card["training"]["recordings"] == 8
+    assert sorted(folds) == [(["a"] * 4, False), (["b"] * 4, False)]
+    card = taalash.load_model(tmp_path / "taught.taalash").card
+    assert (card["training"]["recordings"], card["figures"]["n"]) == (8, 8)
 
 
 def test_the_command_serves_a_model_and_leaves_nothing_running(home, music, cli):
@@ -195,8 +201,10 @@ def test_the_command_serves_a_model_and_leaves_nothing_running(home, music, cli)
             assert set(scores) == set(taalash.load_model("indian").labels)
             assert "try another --port" in cli("serve", "--port", str(httpx.URL(address).port), status=2).stderr
             workers = psutil.Process(server.pid).children()
+            unfinished = begin_upload(client, 1000)
         finally:
             server.send_signal(signal.SIGINT)
-        assert (server.stderr.read(), server.wait(30)) == ("", 0)
+        with unfinished:
+            assert (server.stderr.read(), server.wait(30)) == ("", 0)
     assert workers
     eventually(lambda: not any(worker.is_running() for worker in workers), 10)

@@ -1,23 +1,12 @@
-import socket
-
 import pytest
 from starlette.testclient import TestClient
 
 from taalash.errors import UsageError
 from taalash.web.app import create_app
 from taalash.web.settings import Settings, token_for
-from tests.web.conftest import eventually, ids, post, serving
+from tests.web.conftest import FORM_START, begin_upload, eventually, ids, post, serving
 
 TOKEN = "a-token-for-the-tests"
-FORM_START = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.wav"\r\n\r\n'
-
-
-def begin_upload(client, length):
-    """A connection on which an upload's headers have been sent, and little more."""
-    connection = socket.create_connection((client.base_url.host, client.base_url.port), timeout=60)
-    headers = f"Host: localhost\r\nContent-Type: multipart/form-data; boundary=x\r\nContent-Length: {length}"
-    connection.sendall(f"POST /api/classify HTTP/1.1\r\n{headers}\r\n\r\n".encode() + FORM_START)
-    return connection
 
 
 def from_another_machine(library, **settings):

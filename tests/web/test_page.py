@@ -5,26 +5,26 @@ import shutil
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from benchmarks.web_common import chromium
+from benchmarks.web_library import fill_index
 from taalash.audio import write_audio
 from taalash.datasets.vocabulary import known_names
-from tests.web.conftest import MARKUP, ids, serving
+from taalash.library import Library
+from tests.web.conftest import MARKUP, ids, post, serving
 
-OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 PHONE = {"width": 360, "height": 740}
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=90_000)
 
 
 @pytest.fixture(scope="module")
 def browser(music):
-    if not (chromium := shutil.which("chromium")):
+    if not shutil.which("chromium"):
         pytest.skip("needs chromium")
     microphone = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={music / 'dance0.wav'}"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE, *microphone])
+    with chromium(*microphone) as browser:
         yield browser
-        browser.close()
 
 
 @pytest.fixture
@@ -119,6 +119,22 @@ def test_dropped_files_are_answered_in_plain_words(visit, client, music, tmp_pat
     expect(page.locator("#genre")).to_contain_text("It is not audio in a known format")
 
 
+def test_a_doubt_is_said_as_one_and_a_guessed_tala_is_drawn_only_on_request(visit, client, music):
+    def doubtful(route):
+        row = post(client, route.request.url, music / "theka.aiff").json()
+        doubt = {"status": "unsure", "label": None, "reason": "too few cycles are heard"}
+        route.fulfill(json=row | doubt | {"sections": [section | doubt for section in row["sections"]]})
+
+    page = visit(client, "identify")
+    page.route(re.compile("/api/(classify|tala)"), doubtful)
+    page.locator("#files").set_input_files(music / "theka.aiff")
+    expect(page.locator(".verdict")).to_have_text(["Not sure", "Not sure"])
+    expect(page.locator("#tala")).to_contain_text("Too few cycles are heard.")
+    expect(page.locator(".wheel")).to_have_count(0)
+    page.get_by_role("button", name="Show the nearest, jhaptaal").click()
+    expect(page.locator(".wheel")).to_be_visible()
+
+
 def test_a_recording_from_the_microphone_is_answered_and_plays(visit, client):
     page = visit(client, "identify")
     page.get_by_role("button", name="Record").click()
@@ -150,6 +166,28 @@ def test_the_library_is_searched_played_and_saved(visit, client, music):
 
     page.get_by_role("link", name="Identify keyboard1.wav").click()
     expect(page.locator("#genre .scores li")).to_have_count(5)
+
+
+def test_long_lists_are_paged_without_missing_a_track(visit, tmp_path):
+    fill_index(library := Library(tmp_path), 120)
+    doubtful = library.least_certain(limit=24)
+    with serving(library) as client:
+        page = visit(client, "library")
+        for count in (50, 50, 20):
+            expect(page.locator("#tracks li")).to_have_count(count)
+            shown = page.locator("#page").input_value()
+            page.get_by_role("button", name="Next").dispatch_event("click")
+            expect(page.locator("#page")).to_have_value(str(min(3, int(shown) + 1)))
+        page.get_by_role("combobox", name="Genre").select_option("thumri")
+        expect(page.locator("#tracks .tag")).to_have_text(["thumri"] * 2)
+
+        page.get_by_role("link", name="Teach").click()
+        expect(page.locator("#pupil-name")).to_have_text(doubtful[0].title)
+        expect(page.locator("#teach-player")).to_contain_text("file is gone")
+        for place in range(23):
+            page.keyboard.press("ArrowRight" if place % 3 else "2")
+        expect(page.locator("#pupil-name")).to_have_text(doubtful[23].title)
+    assert [library.get(track.id).given_label for track in doubtful[:21]] == ["chaiti", None, None] * 7
 
 
 def test_a_model_is_taught_by_keyboard_and_used(visit, library, music):

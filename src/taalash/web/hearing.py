@@ -75,9 +75,12 @@ class Hearing:
 
     def ask(self, method: str, path: str, *arguments: Any) -> Any:
         """Call a method of `Listener` and wait. Raises `AudioError` for a recording that cannot be read."""
-        pool = self._pools[-1]
+        pool, question = self._pools[-1], (method, path, *arguments)
         try:
-            outcome = pool.call((method, path, *arguments), self._seconds)
+            outcome = pool.call(question, self._seconds)
+            if isinstance(outcome, Lost) and not outcome.hung:
+                pool.release_idle()  # the system may have killed every idle worker, through no fault of this file
+                outcome = pool.call(question, self._seconds)
         finally:
             if pool is not self._pools[-1]:
                 pool.release_idle()

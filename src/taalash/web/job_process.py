@@ -11,7 +11,7 @@ from typing import Any
 from taalash.errors import TaalashError
 from taalash.library import Library
 
-_NICENESS = 15
+_NICENESS = 7  # enough for requests to come first, while a busy machine still leaves the job a share
 
 
 class _Reporter:

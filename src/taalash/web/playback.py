@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from taalash.storage import cache_dir
 LONGEST_CONVERSION_HOURS = 4
 _CONVERTED_RATE = 44_100
 _KEPT_BYTES = 500 * 10**6
+_FRESH_SECONDS = 600  # a newer file may still be being written, or be about to be sent
 _WAVEFORM_RATE, _WAVEFORM_POINTS = 8_000, 1_600
 # FFmpeg's names of the containers and codecs that browsers play and can seek in.
 _PLAYED = {
@@ -74,10 +76,11 @@ def convert_and_keep(path: str) -> Path:
     target = kept_path(path)
     if not target.exists():
         convert(path, target)
-    others = [(Stamp.of(file), file) for file in target.parent.glob("*.flac") if file != target]
+    others = [(Stamp.of(file), file) for file in target.parent.iterdir() if file != target]
     room = _KEPT_BYTES
     for stamp, file in sorted(others, key=lambda other: -(other[0].modified or 0)):
-        if (room := room - (stamp.size or 0)) < 0:
+        room -= stamp.size or 0
+        if room < 0 and time.time() - (stamp.modified or 0) / 1e9 > _FRESH_SECONDS:
             with suppress(OSError):  # another worker was first, or Windows is still serving it
                 file.unlink()
     return target

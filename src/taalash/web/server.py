@@ -1,5 +1,6 @@
 """Running the application on a socket."""
 
+import asyncio
 import socket
 
 import uvicorn
@@ -27,6 +28,18 @@ def address(host: str, port: int, token: str | None) -> str:
     return f"http://{name}:{port}/" + (f"?token={token}" if token else "")
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Stop at once. A long recording would hold it up for minutes, and a paused player for ever."""
+        assert isinstance(self.config.app, FastAPI)
+        self.config.app.state.services.close()
+        if self.server_state.tasks:
+            await asyncio.wait(self.server_state.tasks, timeout=0.5)  # for their 503s to go out
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
+
+
 def server_for(app: FastAPI) -> uvicorn.Server:
     """A server that trusts no forwarding header and logs no request, since one may hold the token."""
     config = uvicorn.Config(
@@ -38,6 +51,6 @@ def server_for(app: FastAPI) -> uvicorn.Server:
         ws="none",
         lifespan="on",
         limit_concurrency=_MOST_CONNECTIONS,
-        timeout_graceful_shutdown=2,
+        timeout_graceful_shutdown=5,
     )
-    return uvicorn.Server(config)
+    return _Server(config)

@@ -45,13 +45,12 @@ def teach(library: Library, target: Path, progress: Progress) -> None:
 
     protocol, folds, caveats = honest_folds(heard, seed=0)
     testing = Options(progress=lambda *_: progress("Testing on held-out recordings", 0, None))
-    try:
-        evaluation = measure(heard, folds, testing, protocol, [*notes, *caveats])
-    except DatasetError:
-        notes.append("Not tested: too few artists or albums to hold some out. Label music by more of them.")
-    else:
-        # The card's own figures come from the folds that tuned it. These are the report's, which tuned nothing.
-        figures = {name: getattr(evaluation, name) for name in ("n", "accuracy", "accuracy_interval", "macro_f1")}
-        card["figures"] = figures | {"protocol": protocol}
-        write_report([evaluation], target.with_suffix(".html"), title=f"{target.stem}, on held-out recordings")
+    if len(folds) < 3:  # with one group held out, the other cannot be split by group for tuning
+        heard = replace(heard, grouping=replace(heard.grouping, groups=heard.grouping.recordings))
+        notes.append("Tested on only two artists or albums, so the range is narrower than it should be.")
+    evaluation = measure(heard, folds, testing, protocol, [*notes, *caveats])
+    write_report([evaluation], target.with_suffix(".html"), title=f"{target.stem}, on held-out recordings")
+    # The card's own figures come from the folds that tuned it. These are the report's, which tuned nothing.
+    figures = {name: getattr(evaluation, name) for name in ("n", "accuracy", "accuracy_interval", "macro_f1")}
+    card["figures"] = figures | {"protocol": protocol}
     write_model_file(replace(model.file, card=card | {"notes": [*notes, *card["notes"]]}), target)

@@ -1,7 +1,7 @@
 // The parts that the genre's and the tala's cards share, the genre's card, and the timelines.
 
 import { fill, h } from "./dom.js";
-import { caption, clock, percent, ranked } from "./words.js";
+import { caption, clock, confidence, labelName, ranked } from "./words.js";
 
 const SHOWN_SCORES = 5;
 const HUES = [50, 190, 300, 130, 250, 90, 350];
@@ -19,24 +19,28 @@ export function verdict(heading, answer, explanation) {
   ];
 }
 
-export function showGenre(card, row, modelName) {
-  if (!row.scores) return fill(card, verdict("Genre", ...NOT_HEARD[row.status]));
+function genreInWords(row, givenLabel) {
+  if (givenLabel) return [labelName(givenLabel), `That is your label. The model says: ${caption(row)}`];
+  if (!row.scores) return NOT_HEARD[row.status];
+  const [best, share] = ranked(row.scores)[0];
+  if (row.status === "ok") return [row.label, `${confidence(share)} confident.`];
+  return ["Not sure", `Nearest is ${best}, but it may be a genre that this model does not know.`];
+}
+
+export function showGenre(card, row, { model, givenLabel }) {
+  const said = genreInWords(row, givenLabel);
+  if (!row.scores) return fill(card, verdict("Genre", ...said));
   const scores = ranked(row.scores).slice(0, SHOWN_SCORES);
-  const [best, share] = scores[0];
-  const said =
-    row.status === "ok"
-      ? [row.label, `${percent(share)} confident.`]
-      : ["Not sure", `Nearest is ${best}, but it may be a genre that this model does not know.`];
   const bars = scores.map(([label, score]) =>
     h(
       "li",
       {},
       h("span", { class: "name" }, label),
-      h("span", { class: "quiet" }, percent(score)),
+      h("span", { class: "quiet" }, confidence(score)),
       h("span", { class: "bar", style: { "--share": `${100 * score}%` } }),
     ),
   );
-  const credit = `Among the ${Object.keys(row.scores).length} genres of the model “${modelName}”.`;
+  const credit = `Among the ${Object.keys(row.scores).length} genres of the model “${model}”.`;
   fill(
     card,
     verdict("Genre", ...said),

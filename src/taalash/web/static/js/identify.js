@@ -6,7 +6,7 @@ import { showGenre, timeline, verdict } from "./findings.js";
 import { Player } from "./player.js";
 import { recordWith } from "./recorder.js";
 import { fileSource, trackSource } from "./sources.js";
-import { TalaCard, hasCycle } from "./tala-card.js";
+import { TalaCard, hasCycle, isOnlyGuessed } from "./tala-card.js";
 import { caption, sentence } from "./words.js";
 
 export const player = new Player(byId("identify-player"));
@@ -18,7 +18,7 @@ let hearing = false;
 export function enter(track) {
   if (!track) return;
   const known = entries.find((entry) => entry.source.id === track.id && entry.model === about.model.name);
-  if (known) choose(known);
+  if (known) choose(Object.assign(known, { source: trackSource(track) }));
   else add([trackSource(track)]);
 }
 
@@ -73,22 +73,26 @@ function choose(entry) {
   show(entry);
 }
 
-function show({ genre, tala, error, model }) {
+function show(entry) {
+  const { source, genre, tala, error, model } = entry;
+  const withheld = tala && isOnlyGuessed(tala) && !entry.guessWanted;
+  const cycles = tala && !withheld ? tala.sections.filter(hasCycle) : [];
   const pending = error ? ["No answer", error] : ["Listening…", "The whole recording is heard."];
   byId("identify-player").hidden = byId("tala").hidden = Boolean(error && !genre);
-  if (genre) showGenre(byId("genre"), genre, model);
+  if (genre) showGenre(byId("genre"), genre, { model, givenLabel: source.givenLabel });
   else fill(byId("genre"), verdict("Genre", ...pending));
-  if (tala) talaCard.show(tala);
+  if (withheld) talaCard.offerGuess(tala, () => show(Object.assign(entry, { guessWanted: true })));
+  else if (tala) talaCard.show(tala);
   else talaCard.say(...pending);
 
   const seek = (seconds) => player.seek(seconds);
   fill(
     byId("timelines"),
     genre?.sections.length > 0 && timeline("Genre", genre, seek),
-    tala?.sections.some(hasCycle) && timeline("Tala", tala, seek, 1),
+    cycles.length > 0 && timeline("Tala", tala, seek, 1),
   );
   byId("answer-note").textContent = (genre?.warnings ?? []).map(sentence).join(" ");
-  player.showSams((tala?.sections ?? []).flatMap((section) => section.sam_times));
+  player.showSams(cycles.flatMap((section) => section.sam_times));
 }
 
 player.addEventListener("time", () => talaCard.follow(player.time));

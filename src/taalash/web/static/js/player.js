@@ -4,6 +4,7 @@ import { fill, h } from "./dom.js";
 import { drawWaveform } from "./waveform.js";
 import { clock, sentence } from "./words.js";
 
+const CONVERTING = "Converting it for this browser…";
 const SEEK_KEYS = { ArrowLeft: -5, ArrowRight: 5, PageDown: -60, PageUp: 60, Home: -1e6, End: 1e6 };
 
 /** It sends `time` whenever its position changes, `state` when it starts or stops, and `ended`. */
@@ -21,6 +22,7 @@ export class Player extends EventTarget {
   #duration = 0;
   #wanted = false;
   #converted = false;
+  #unplayable = false;
   #frame = 0;
 
   constructor(container) {
@@ -57,7 +59,8 @@ export class Player extends EventTarget {
     this.#loading.abort();
     const { signal } = (this.#loading = new AbortController());
     this.source = source;
-    [this.#peaks, this.#sams, this.#duration, this.#converted] = [[], [], source.duration ?? 0, false];
+    [this.#peaks, this.#sams, this.#duration] = [[], [], source.duration ?? 0];
+    this.#converted = this.#unplayable = false;
     this.#note.textContent = "";
     this.#setAddress(source.address);
     this.#want(play);
@@ -71,7 +74,9 @@ export class Player extends EventTarget {
       if (outline.browser_plays) this.#begin(source.original());
       else await this.#convert(signal);
     } catch (error) {
-      if (!signal.aborted) this.#fail(error.message);
+      if (signal.aborted) return;
+      if (source.address) this.#explain(error.message); // it may still play, without a waveform
+      else this.#giveUp(error.message);
     }
   }
 
@@ -81,6 +86,7 @@ export class Player extends EventTarget {
   }
 
   play() {
+    if (this.#unplayable) return;
     this.#want(true);
     if (!this.#audio.src) return;
     // Every other failure comes as the element's `error` event.
@@ -115,22 +121,26 @@ export class Player extends EventTarget {
 
   async #convert(signal) {
     this.#converted = true;
-    this.#note.textContent = "Converting it for this browser…";
+    this.#note.textContent ||= CONVERTING;
     const address = await this.source.converted(signal);
     if (signal.aborted) return;
-    this.#note.textContent = "";
+    if (this.#note.textContent === CONVERTING) this.#note.textContent = "";
     this.#begin(address);
   }
 
   #recover() {
     const { signal } = this.#loading;
-    if (!this.#converted) this.#convert(signal).catch((error) => signal.aborted || this.#fail(error.message));
-    else if (!this.#note.textContent) this.#fail("it cannot be played");
-    else this.pause();
+    if (!this.#converted) this.#convert(signal).catch((error) => signal.aborted || this.#giveUp(error.message));
+    else this.#giveUp(this.#note.textContent || "it cannot be played");
   }
 
-  #fail(cause) {
+  #explain(cause) {
     this.#note.textContent = sentence(cause.replace(`${this.source.name}: `, ""));
+  }
+
+  #giveUp(cause) {
+    this.#explain(cause);
+    this.#unplayable = true;
     this.pause();
   }
 

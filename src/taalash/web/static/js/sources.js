@@ -29,6 +29,7 @@ export function trackSource(track) {
     name: trackName(track),
     id: track.id,
     duration: track.duration,
+    givenLabel: track.given_label,
     address: `/api/${path}/audio`,
     converted: async () => `/api/${path}/audio?convert=true`,
     waveform: (signal) => get(`${path}/waveform`, signal),

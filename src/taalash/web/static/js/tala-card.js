@@ -5,7 +5,7 @@ import { matrasOf, placeAt } from "./cycle.js";
 import { fill, h } from "./dom.js";
 import { NOT_HEARD, verdict } from "./findings.js";
 import { Wheel } from "./wheel.js";
-import { bestGuess, percent, sentence } from "./words.js";
+import { bestGuess, confidence, sentence } from "./words.js";
 
 const WITHOUT_CYCLE = {
   ...NOT_HEARD,
@@ -14,6 +14,8 @@ const WITHOUT_CYCLE = {
 };
 
 export const hasCycle = (section) => Boolean(section.scores && section.matra_times.length);
+
+export const isOnlyGuessed = (row) => Boolean(row.scores) && row.sections.some(hasCycle) && !row.sections.some((one) => one.label);
 
 export class TalaCard {
   #card;
@@ -26,9 +28,15 @@ export class TalaCard {
     this.#card = card;
   }
 
-  say(answer, explanation) {
+  say(answer, explanation, ...more) {
     [this.#sections, this.#shown] = [[], null];
-    fill(this.#card, verdict("Tala", answer, explanation));
+    fill(this.#card, verdict("Tala", answer, explanation), more);
+  }
+
+  /** A guess is not drawn unasked, or every drum machine would get a wheel. */
+  offerGuess(row, onWanted) {
+    const button = h("button", { class: "guess", onclick: onWanted }, `Show the nearest, ${bestGuess(row)}`);
+    this.say("Not sure", `${sentence(row.reason ?? "it is unclear")} This music may be in no tala at all.`, button);
   }
 
   show(row) {
@@ -50,10 +58,10 @@ export class TalaCard {
   #describe(section) {
     const name = bestGuess(section);
     const matras = matrasOf(about.talas[name]);
-    const tempo = `${Math.round(section.matras_per_minute)} matras a minute, ${section.laya} laya.`;
+    const tempo = `${Math.round(section.matras_per_minute)} matras a minute (${section.laya}).`;
     const said =
       section.status === "ok"
-        ? [name, `${percent(section.scores[name])} confident. ${tempo}`]
+        ? [name, `${confidence(section.scores[name])} confident, at ${tempo}`]
         : ["Not sure", `${sentence(section.reason ?? "it is unclear")} Nearest is ${name}, at ${tempo}`];
     this.#cells = matras.map((matra) => h("span", { class: "matra" }, matra.bol, h("small", {}, matra.sign)));
     const vibhags = about.talas[name].vibhags.map((_, vibhag) =>

@@ -6,7 +6,7 @@ import { Player } from "./player.js";
 import { Queue } from "./queue.js";
 import { trackSource } from "./sources.js";
 import { showLabelTotal, showTraining } from "./training.js";
-import { labelName, percent, ranked, trackName, trackOrigin } from "./words.js";
+import { confidence, labelName, ranked, trackName, trackOrigin } from "./words.js";
 
 const KEYS = [..."1234567890qwertyuiopasdfghjklzcvbnm"];
 const [OTHER, OTHER_KEY] = ["other", "x"];
@@ -78,7 +78,7 @@ function show() {
   enable(byId("skip"), Boolean(track));
   if (!track) return player.pause();
 
-  const guesses = ranked(track.scores).slice(0, 3).map(([label, score]) => `${label} ${percent(score)}`);
+  const guesses = ranked(track.scores).slice(0, 3).map(([label, score]) => `${label} ${confidence(score)}`);
   byId("pupil-name").textContent = trackName(track);
   byId("pupil-name").title = track.path;
   const heard = guesses.length ? `The model hears ${guesses.join(", ")}` : "The model hears no music";

@@ -1,13 +1,13 @@
 // One track in the library's list.
 
 import { h } from "./dom.js";
-import { caption, clock, labelName, percent, trackName, trackOrigin } from "./words.js";
+import { caption, clock, confidence, labelName, trackName, trackOrigin } from "./words.js";
 
 function genre(track) {
   if (track.given_label) {
     return [h("bdi", { class: "tag given" }, labelName(track.given_label)), " ", h("span", { class: "quiet" }, "yours")];
   }
-  const sureness = track.status === "ok" && h("span", { class: "quiet" }, percent(track.confidence));
+  const sureness = track.status === "ok" && h("span", { class: "quiet" }, confidence(track.confidence));
   return [h("bdi", { class: `tag ${track.status}` }, caption(track)), " ", sureness];
 }
 

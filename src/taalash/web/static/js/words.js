@@ -1,6 +1,8 @@
 // Numbers, statuses and tracks in plain words.
 
 export const percent = (share) => `${Math.round(share * 100)}\u202f%`;
+/** No model is ever wholly certain, so rounding must not say that it is. */
+export const confidence = (share) => percent(Math.min(share, 0.99));
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
 export const labelName = (label) => (label === "other" ? "none of these" : label);

@@ -1,0 +1,96 @@
+"""The page in Chromium on a library of 100,000 tracks: from an action until its result is shown.
+
+python -m benchmarks.web_library
+"""
+
+import json
+import statistics
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import Page
+
+from benchmarks.common import parser, print_table
+from benchmarks.web_common import chromium, fresh_home, milliseconds, served
+from taalash import load_model
+from taalash.library import Library
+from taalash.library.queries import open_index
+
+REPEATS = 5
+
+
+def fill_index(library: Library, count: int) -> None:
+    """Rows of the usual size with random answers and no files behind them. One in fifty has a person's label."""
+    rng, genres = np.random.default_rng(0), load_model().labels
+    with open_index(library.folder) as index:
+        for number, shares in enumerate(rng.dirichlet(np.full(len(genres), 0.1), count), start=1):
+            names = f"track {number}", f"artist {number // 100}", f"album {number // 10}"
+            path, genre = "/music/{1}/{2}/{0}.mp3".format(*names), genres[shares.argmax()]
+            tala = ("teentaal", rng.uniform(40, 300)) if genre == "hindustani" else (None, None)
+            answer = ("ok", genre) if shares.max() > 0.5 else ("unsure", None)
+            index.execute(
+                "INSERT INTO tracks (id, path, name, volume, recording, duration, title, artist, album, words, "
+                "status, prediction, confidence, tala, tempo) VALUES (?, ?, x'', x'', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    *(number, path.encode(), rng.bytes(32).hex(), rng.uniform(120, 600), *names),
+                    *(" ".join([path, *names]), *answer, shares.max(), *tala),
+                ),
+            )
+            scores = json.dumps(dict(zip(genres, shares.round(8).tolist(), strict=True)))
+            index.execute("INSERT INTO analyses VALUES (?, '', 'music', ?, zeroblob(2696), NULL)", (number, scores))
+            index.execute("INSERT INTO points VALUES (?, ?)", (number, rng.bytes(200)))
+        index.execute("INSERT INTO labels SELECT recording, 'thumri', path, artist, '' FROM tracks WHERE id % 50 = 0")
+
+
+def until_changed(page: Page, selector: str, action: Callable[[], object]) -> float:
+    """Milliseconds from `action` until an element's content is replaced and painted."""
+    watcher = page.evaluate_handle(
+        """selector => ({ done: new Promise(resolve => new MutationObserver(() => requestAnimationFrame(resolve))
+            .observe(document.querySelector(selector), { childList: true })) })""",
+        selector,
+    )
+    return milliseconds(lambda: (action(), watcher.evaluate("watcher => watcher.done")))
+
+
+def one_visit(page: Page) -> dict[str, float]:
+    def click(name: str) -> Callable[[], None]:
+        return lambda: page.dispatch_event(name, "click")
+
+    def last_page() -> None:
+        page.fill("#page", "999999")
+        page.press("#page", "Enter")
+
+    steps = {
+        "Open the library": ("[name=tala]", click('a[href="#library"]')),
+        "Go to the last page": ("#tracks", last_page),
+        "Filter by genre": ("#tracks", lambda: page.select_option("[name=genre]", "hindustani")),
+        "Search, with the 0.2 s pause after typing": ("#tracks", lambda: page.fill("[name=text]", "artist 77")),
+        "Similar tracks": ("#tracks", click("#tracks li:first-child button.plain")),
+        "Open the least certain track": ("#pupil-name", click('a[href="#teach"]')),
+        "Give a label and see the next track": ("#pupil-name", lambda: page.keyboard.press("1")),
+    }
+    return {name: until_changed(page, *step) for name, step in steps.items()}
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--tracks", type=int, default=100_000)
+    count = arguments.parse_args().tracks
+    with tempfile.TemporaryDirectory() as folder:
+        home = fresh_home(Path(folder))
+        fill_index(Library(home / "library"), count)
+        with served(home) as (client, _), chromium() as browser:
+            visits = []
+            for _ in range(REPEATS):
+                with browser.new_page() as page:
+                    page.goto(str(client.base_url))
+                    visits.append(one_visit(page))
+            rows = [(name, statistics.median(visit[name] for visit in visits)) for name in visits[0]]
+            rows.append(("Save every track as a playlist", milliseconds(lambda: client.get("/api/playlist"))))
+    print_table((f"{count:,} tracks", "Time"), [(name, f"{ms / 1000:.2f} s") for name, ms in rows])
+
+
+if __name__ == "__main__":
+    main()
