@@ -78,7 +78,9 @@ def left_out_genres(items: list[Item], data: Prepared) -> dict[str, float]:
     """For each genre, the share of its real clips answered `ok` by a model rebuilt without it."""
     shares = {}
     for genre in data.classes:
-        model = fit_quickly(data.subset(np.flatnonzero([item.label != genre for item in items])))
+        # The made concerts are Carnatic clips in disguise, so they leave with them.
+        gone = [item.label == genre or (genre, item.source) == ("carnatic", "made concert") for item in items]
+        model = fit_quickly(data.subset(np.flatnonzero(np.logical_not(gone))))
         clips = [one for item, one in zip(items, data.recordings, strict=True) if item.label == genre and is_real(item)]
         shares[genre] = float(np.mean([model.answer(one.summary).status == "ok" for one in clips]))
     return shares

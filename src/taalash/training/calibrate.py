@@ -11,8 +11,9 @@ from taalash.metrics import softmax
 from taalash.models.calibration import Territory
 from taalash.training.protocol import Fit, Fold
 
-# The share of an untaught class's recordings that may pass as `ok`.
-_STRANGERS_PASSING = 0.32
+# The share of an untaught class's recordings that may pass as `ok`. Withholding a class inside a fit is only
+# an imitation of never having it, and the true share is nearer a third.
+_STRANGERS_PASSING = 0.28
 _LEAST_ANSWERED = 0.6
 _THRESHOLDS = (0.55, 0.9)
 _PLAIN_THRESHOLD = 0.7
