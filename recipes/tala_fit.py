@@ -2,6 +2,7 @@
 
 import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import torch
@@ -10,13 +11,22 @@ from threadpoolctl import threadpool_limits
 _maker = None
 
 
+def fresh_processes(count=None, **options):
+    """A pool of new interpreters: a fork does not survive the decoder's threads."""
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), **options)
+
+
 def make_examples(maker, count, seed):
     """Call `maker(rng)` `count` times on every core; stack each of the arrays that it returns."""
-    global _maker  # forked workers inherit it, which spares pickling the studio
-    _maker = maker
-    with threadpool_limits(1), multiprocessing.get_context("fork").Pool() as pool:
-        examples = pool.map(_make, [(seed, index) for index in range(count)], chunksize=20)
+    with fresh_processes(initializer=_keep, initargs=(maker,)) as pool:
+        examples = list(pool.map(_make, [(seed, index) for index in range(count)], chunksize=20))
     return [np.stack(column) for column in zip(*examples, strict=True)]
+
+
+def _keep(maker):
+    global _maker  # sent once to each process, since it holds the whole studio
+    _maker = maker
+    threadpool_limits(1)
 
 
 def _make(seed):

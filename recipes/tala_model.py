@@ -2,13 +2,12 @@
 
     python -m recipes.tala_model [--data ../shared/data] [--work build/tala] [--minutes N]
 
-It needs the `torch` extra, espeak-ng and 5 GB of memory, and takes about 20 minutes on two cores. Examples and
+It needs the `torch` extra, espeak-ng and 5 GB of memory, and takes about 15 minutes on two cores. Examples and
 checkpoints are kept in the work folder; with `--minutes` it stops early, and the same command goes on.
 """
 
 import argparse
 import math
-import multiprocessing
 import time
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,7 @@ import numpy as np
 import torch
 
 from recipes.tala_cycles import CycleNetwork, cycle_examples, cycle_loss
-from recipes.tala_fit import fit, make_examples
+from recipes.tala_fit import fit, fresh_processes, make_examples
 from recipes.tala_graph import export_graph
 from recipes.tala_strokes import StrokeNetwork, stroke_example, stroke_loss
 from recipes.tala_studio import Studio
@@ -25,10 +24,10 @@ from taalash.models.file import BUILTIN_FOLDER, ModelFile, write_model_file
 from taalash.tala import strokes as hearing
 from taalash.tala.thekas import LOOKALIKES, TALAS
 
-CLIPS, PERFORMANCES = 16_000, 60_000
+CLIPS, PERFORMANCES = 11_000, 45_000
 PLANS = {
-    "strokes": (StrokeNetwork, stroke_loss, {"steps": 4800, "batch": 12, "rate": 4e-3}),
-    "cycles": (CycleNetwork, cycle_loss, {"steps": 6000, "batch": 64, "rate": 4e-3}),
+    "strokes": (StrokeNetwork, stroke_loss, {"steps": 3600, "batch": 12, "rate": 4e-3}),
+    "cycles": (CycleNetwork, cycle_loss, {"steps": 4800, "batch": 64, "rate": 4e-3}),
 }
 NOTES = [
     "The thekas follow public teaching pages and common practice; no musician has checked them.",
@@ -88,8 +87,8 @@ def main():
     deadline = time.time() + 60 * options.minutes
     options.work.mkdir(parents=True, exist_ok=True)
     prepare_examples(options.data, options.work)
-    with multiprocessing.get_context("spawn").Pool(len(PLANS)) as pool:
-        pool.map(partial(train, work=options.work, deadline=deadline), PLANS)
+    with fresh_processes(len(PLANS)) as pool:
+        list(pool.map(partial(train, work=options.work, deadline=deadline), PLANS))
 
     networks = []
     for name, (build, _, settings) in PLANS.items():
