@@ -20,15 +20,17 @@ from recipes.tala_fit import fit, fresh_processes, make_examples
 from recipes.tala_graph import export_graph
 from recipes.tala_strokes import StrokeNetwork, stroke_example, stroke_loss
 from recipes.tala_studio import Studio
+from taalash.evaluation.tala import evaluate_tala
 from taalash.models.file import BUILTIN_FOLDER, ModelFile, write_model_file
 from taalash.tala import strokes as hearing
 from taalash.tala.thekas import LOOKALIKES, TALAS
 
 CLIPS, PERFORMANCES = 11_000, 45_000
 PLANS = {
-    "strokes": (StrokeNetwork, stroke_loss, {"steps": 3600, "batch": 12, "rate": 4e-3}),
-    "cycles": (CycleNetwork, cycle_loss, {"steps": 4800, "batch": 64, "rate": 4e-3}),
+    "strokes": (StrokeNetwork, stroke_loss, {"steps": 2900, "batch": 12, "rate": 4e-3}),
+    "cycles": (CycleNetwork, cycle_loss, {"steps": 3200, "batch": 64, "rate": 4e-3}),
 }
+FIGURES = ("n", "accuracy", "accuracy_interval", "macro_f1", "tempo_accuracy", "sam_f_measure")
 NOTES = [
     "The thekas follow public teaching pages and common practice; no musician has checked them.",
     "Scores are shares of the evidence among the nine talas, not calibrated probabilities.",
@@ -97,7 +99,12 @@ def main():
             raise SystemExit(f"Stopped at step {state['step']} of {name}; run it again to go on.")
         networks.append(build())
         networks[-1].load_state_dict(state["network"])
-    write_model_file(package(*networks), BUILTIN_FOLDER / "tala.taalash")
+    model, target = package(*networks), BUILTIN_FOLDER / "tala.taalash"
+    write_model_file(model, target)
+    measured = evaluate_tala(options.data / "tala/labels.csv").to_dict()  # reads the file just written
+    figures = {"data": "tala/labels.csv, short rows included"} | {name: measured[name] for name in FIGURES}
+    write_model_file(ModelFile(model.card | {"figures": figures}, model.graph), target)
+    print(figures)
 
 
 if __name__ == "__main__":
