@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.common import parser, percent, print_table
 from recipes import made_noises
-from recipes.tala_studio import hindustani, lehras, rows_of
+from recipes.tala_studio import lehras, rows_of
 from taalash.audio import find_audio, read_audio
 from taalash.datasets.load import load_dataset
 from taalash.evaluation.tala import read_annotation, timing_scores
@@ -86,7 +86,7 @@ def none(data):
     kinds = {
         "Western music": [row["path"] for row in rows_of(data / "western/labels.csv")],
         "Carnatic music": [row["path"] for row in rows_of(data / "indian/labels.csv") if row["label"] == "carnatic"],
-        "Hindustani alap": hindustani(data, for_training=False),
+        "lehras without drums": lehras(data, for_training=False),
         "speech and street sound": spoken,
         "the same, joined nine at a time": [
             np.concatenate([read_audio(path, RATE) for path in spoken[start : start + 9]])

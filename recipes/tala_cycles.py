@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, softmax
+from recipes.tala_strokes import traits_of
 from torch import nn
 from torch.nn import functional
 
-from recipes.tala_strokes import traits_of
 from taalash.tala.grids import FEATURES, FIRST_STATE, KINDS, STATES, describe_beats
 from taalash.tala.performance import invent_tala, perform
 from taalash.tala.pulse import TEMPO_BANDS, band_period, both_phases, track_pulse
@@ -65,17 +65,16 @@ def choose_tala(rng):
     elif draw < 0.88:
         tala, kind = rng.choice(LOOKALIKES), UNKNOWN
     elif draw < 0.95:
-        tala, kind = invent_tala(rng.choice([1, 3, 4, 5, 9, 9, 11, 11, 13, 15, 17, 18]), rng), UNKNOWN
+        tala, kind = invent_tala(rng.choice([5, 9, 9, 11, 11, 13, 15, 17, 18]), rng), UNKNOWN
     else:
-        tala, kind = invent_tala(100, rng), OFF  # a pulse, but no cycle
-    tempos = (tala.usual_tempo, (36, 340), (10, 440))[rng.choice(3, p=(0.4, 0.48, 0.12))]
-    return tala, np.exp(rng.uniform(*np.log(tempos))), kind
+        tala, kind = invent_tala(300, rng), OFF  # a pulse, but no cycle
+    return tala, np.exp(rng.uniform(*np.log(tala.usual_tempo if rng.random() < 0.45 else (38, 340)))), kind
 
 
 def cycle_examples(rng):
     """One performance on one grid, right or wrong, heard in `HEARINGS` ways."""
     tala, tempo, kind = choose_tala(rng)
-    is_right = rng.random() < 0.56
+    is_right = rng.random() < 0.58
     ratio = 1 if is_right else rng.choice(WRONG_RATIOS) if rng.random() < 0.85 else 2 ** rng.uniform(-2, 2.5)
     beats = BEATS if rng.random() < 0.7 else rng.uniform(5, 40)
     band = band_of(60 / tempo / ratio, rng)
@@ -128,8 +127,7 @@ def mishear(played, matras, rng):
     errors = by_sounds * rng.standard_normal((15, 10))[5 * bayan + dayan]
     errors += by_place * rng.standard_normal((4 * matras, 10))[places]
     errors += by_chance * rng.standard_normal((count, 10)) + rng.normal(0, 0.6, 10)
-    # How well ge, ke and the dayan's sounds are told apart; now and then, hardly at all.
-    sure = rng.uniform(0.55, 1.5, 3) * (1.15 - 0.6 * trouble) * np.where(rng.random(3) < 0.07, 0.25, 1)
+    sure = rng.uniform(0.55, 1.5, 4) * (1.15 - 0.6 * trouble)
 
     heard = np.empty((count, len(TRAITS)))
     loudness = truth[:, -2:].max(axis=1, initial=0) - 0.5 - 0.12 * (dayan == 0) - 0.08 * (dayan == 4)

@@ -2,7 +2,7 @@
 
     python -m recipes.tala_model [--data ../shared/data] [--work build/tala] [--minutes N]
 
-It needs the `torch` extra, espeak-ng and 5 GB of memory, and takes about 15 minutes on two cores. Examples and
+It needs the `torch` extra, espeak-ng and 5 GB of memory, and takes about 10 minutes on two cores. Examples and
 checkpoints are kept in the work folder; with `--minutes` it stops early, and the same command goes on.
 """
 
@@ -25,20 +25,21 @@ from taalash.models.file import BUILTIN_FOLDER, ModelFile, write_model_file
 from taalash.tala import strokes as hearing
 from taalash.tala.thekas import LOOKALIKES, TALAS
 
-CLIPS, PERFORMANCES = 11_000, 45_000
+CLIPS, PERFORMANCES = 9000, 30_000
 PLANS = {
-    "strokes": (StrokeNetwork, stroke_loss, {"steps": 2900, "batch": 12, "rate": 4e-3}),
-    "cycles": (CycleNetwork, cycle_loss, {"steps": 3200, "batch": 64, "rate": 4e-3}),
+    "strokes": (StrokeNetwork, stroke_loss, {"steps": 2400, "batch": 12, "rate": 4e-3}),
+    "cycles": (CycleNetwork, cycle_loss, {"steps": 2400, "batch": 64, "rate": 5e-3}),
 }
 FIGURES = ("n", "accuracy", "accuracy_interval", "macro_f1", "tempo_accuracy", "sam_f_measure")
 NOTES = [
     "The thekas follow public teaching pages and common practice; no musician has checked them.",
+    "The shipped weights predate a small change to the pulse tracker, so a rebuild is not bit for bit the same.",
     "Scores are shares of the evidence among the nine talas, not calibrated probabilities.",
 ]
 CREDITS = [
     "Tabla strokes: dio_333 (CC0), Oormi Creations (MIT), A. Srinivasamurthy.",
-    "Played over and without the drums: lehras from NavjotSinghMinhas/lehras, Hindustani excerpts from "
-    "soha-18/RagaVeda, the train rows of GTZAN (Tzanetakis and Cook 2002), espeak-ng, made melody and noise.",
+    "Played over and without the drums: lehras from NavjotSinghMinhas/lehras, the sustained part of excerpts from "
+    "soha-18/RagaVeda, train rows of GTZAN (Tzanetakis and Cook 2002), espeak-ng, made melody and noise.",
 ]
 
 
@@ -47,7 +48,7 @@ def prepare_examples(data, work):
         studio = Studio(data, np.random.default_rng(0))
         np.savez(work / "strokes.npz", *make_examples(partial(stroke_example, studio), CLIPS, seed=1))
     if not (work / "cycles.npz").exists():
-        arrays = make_examples(cycle_examples, PERFORMANCES, seed=2)
+        arrays = make_examples(cycle_examples, PERFORMANCES, seed=1)
         np.savez(work / "cycles.npz", *(array.reshape(-1, *array.shape[2:]) for array in arrays))
 
 

@@ -61,8 +61,8 @@ def traits_of(strokes):
 def stroke_example(studio, rng):
     """Spectra and frame targets of one rendered clip, both as bytes."""
     tala = rng.choice([*TALAS.values(), *LOOKALIKES])
-    played = perform(tala, np.exp(rng.triangular(np.log(18), np.log(190), np.log(480))), SECONDS + 1, rng=rng)
-    if rng.random() < 0.13:
+    played = perform(tala, np.exp(rng.triangular(np.log(25), np.log(190), np.log(420))), SECONDS + 1, rng=rng)
+    if rng.random() < 0.12:
         played = Performance([], played.matra_times, played.matra_numbers, played.seconds)
     # The first second is dropped, so that the clip starts with earlier strokes still ringing.
     levels = spectra(studio.record(played, rng)[RATE:])[:, :FRAMES]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from taalash.arrays import Bools, Floats, Ints
 from taalash.tala.grids import read_grid
@@ -26,8 +27,8 @@ _NEXT_BAND_COST, _FAR_BAND_COST = 0.5, 5.0
 
 _CLEAR_STROKE = 0.7
 _LONGEST_REST = 8.0  # seconds without a clear stroke inside a theka
-# Between the two clarities, drumming counts as a tabla's only if some theka fits it.
-_LEAST_CLARITY, _SURE_CLARITY, _SOME_BELIEF = 0.78, 0.89, 0.3
+# The less the strokes sound like a tabla's, the better a theka must fit for them to count as one.
+_CLARITIES, _BELIEFS_NEEDED = (0.72, 0.87, 0.9), (0.7, 0.35, 0)
 _OK_BELIEF, _OK_SHARE, _OK_CYCLES = 0.45, 0.7, 1.5
 
 
@@ -124,7 +125,7 @@ def _judge(blank: Section, evidence: _Evidence, strokes: Strokes, steps: slice) 
     shares = odds / odds.sum()
     best = int(shares.argmax())
     clarity = _clarity(strokes, blank)
-    if clarity < _LEAST_CLARITY or (clarity < _SURE_CLARITY and means[best] < _SOME_BELIEF):
+    if means[best] < np.interp(clarity, _CLARITIES, _BELIEFS_NEEDED):
         return blank
     tala = list(TALAS.values())[best]
     times, places = _follow(evidence, steps, paths[best], best)
@@ -171,14 +172,21 @@ def _follow(evidence: _Evidence, steps: slice, path: Ints, column: int) -> tuple
 
 
 def _settle(times: Floats, strokes: Strokes) -> Floats:
-    """Move each matra from the grid's coarse tick onto the stroke that marks it, where there is one."""
+    """Move each matra from the grid, which may run early or late for a while, onto the stroke that marks it."""
     if len(times) < 2:
         return times.clip(min=0)
-    reach = 0.05 * np.gradient(times) + 0.02
+    periods = np.gradient(times)
+    shifts = np.pad(_pulled(times, strokes, 0.25 * periods) - times, 4, mode="symmetric")
+    aligned = times + np.median(sliding_window_view(shifts, 9), axis=1)
+    return _pulled(aligned, strokes, 0.05 * periods + 0.02).clip(min=0)
+
+
+def _pulled(times: Floats, strokes: Strokes, reach: Floats) -> Floats:
+    """For each time the strongest and nearest stroke within `reach` seconds, or else the time itself."""
     near = (np.searchsorted(strokes.times, times)[:, None] + np.arange(-2, 2)).clip(0, len(strokes.times) - 1)
     pull = strokes.traits[near, 0] * (1 - ((strokes.times[near] - times[:, None]) / reach[:, None]) ** 2)
     nearest = near[np.arange(len(times)), pull.argmax(axis=1)]
-    return np.where(pull.max(axis=1) > 0, strokes.times[nearest], times).clip(min=0)
+    return np.where(pull.max(axis=1) > 0, strokes.times[nearest], times)
 
 
 def _tempo(times: Floats, tala: Tala) -> float | None:

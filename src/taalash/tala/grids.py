@@ -84,7 +84,10 @@ def _steady_count(states: Floats) -> Ints:
     """Each beat's matra, by the count through whole cycles that the beats around it believe in most."""
     beats, matras = np.arange(len(states)), states.shape[1]
     by_phase = np.take_along_axis(states, (beats[:, None] + np.arange(matras)) % matras, axis=1)
-    places: Ints = (beats + _running_sum(by_phase, _STEADY_BEATS).argmax(axis=1)) % matras
+    # Near an end the window stays full, or an opening fill could start a count of its own.
+    inset = min(_STEADY_BEATS // 2, (len(states) - 1) // 2)
+    phases = _running_sum(by_phase, _STEADY_BEATS).argmax(axis=1)[beats.clip(inset, len(states) - 1 - inset)]
+    places: Ints = (beats + phases) % matras
     return places
 
 

@@ -18,14 +18,6 @@ _SLOW_ORNAMENTS = (
     *("X.B", "X.X", "X.-.-.B", "X.-.-.ke", "X.tita", "X.-.B.B", "X.-.X.X", "X.tirakita"),
     *("X.te.te.te", "X.B.na.B", "X.-.te.-", "X.B.tita.tita", "X.-.-.traka", "X.-.B"),
 )
-# What another school may play in a bol's place. Most swaps leave the bayan as open or shut as it was.
-_SWAPS = {
-    **dict.fromkeys(("dha", "dhin", "dhi", "ge"), ("dha", "dha", "dhin", "dhin", "ge", "dha.ge", "na", "-")),
-    **dict.fromkeys(("na", "ta"), ("tin", "dha", "te", "ke", "ta.ke", "-")),
-    **dict.fromkeys(("tin", "ti", "tu", "ke", "te", "kat"), ("tin", "ta", "te", "ke", "tu", "dhin", "-")),
-    **dict.fromkeys(("tirakita", "traka", "dha.ge"), ("tita", "traka", "dha", "dha.ge", "dha.tita", "na.na")),
-    "-": ("ge", "ke", "te", "-.ge", "-.ke"),
-}
 _FILL_PHRASES = tuple(
     phrase.split()
     for phrase in (
@@ -123,8 +115,7 @@ class _Player:
         forms += tala.fast * (2 if tempo > 200 else 1 if tempo > 130 else 0)
         self.forms = [matras_of(form) for form in forms]
         self.ornament_rate = _pick((0, 0, 0.1, 0.3, 0.6), rng) * min(2.5, 90 / tempo)
-        self.ornament_rate += _pick((0, 0.6, 0.6), rng) * (tempo < 35)
-        self.swap_rate = _pick((0, 0, 0, 0.1, 0.25), rng) * (1.6 if tala.lilts else 1)
+        self.ornament_rate += 0.6 * (tempo < 35)
         self.habit = self._vary(_pick(self.forms, rng), mixing=_pick((0, 0, 0.3), rng))
         self.restlessness = _pick((0, 0, 0.2, 0.5, 0.9), rng)
         self.fill_rate = _pick((0, 0, 0, 0.15, 0.3, 0.6), rng)
@@ -168,8 +159,6 @@ class _Player:
         varied = []
         for index, matra in enumerate(form):
             matra = other[index] if rng.random() < mixing else matra
-            if index and matra in _SWAPS and rng.random() < self.swap_rate:
-                matra = _pick(_SWAPS[matra], rng)
             if "." not in matra and len(matra) <= 4 and rng.random() < self.ornament_rate:
                 ornament = _pick(_SLOW_ORNAMENTS if self.tempo < 75 else _LIGHT_ORNAMENTS, rng)
                 if index or ornament.startswith("X"):

@@ -29,14 +29,16 @@ def track_pulse(strokes: Strokes, seconds: float, band: int) -> Floats:
     # Dynamic programming over (tick, period), a block of ticks at a time: no beat follows one in its own block.
     rows, columns = np.arange(_STEP)[:, None] + _REACH, np.arange(len(_PERIODS))
     before, between, weight = rows - _PERIODS, rows - _PERIODS // 2, _PERIODS / 35
+    # Tempo drifts by the second, so from one quick beat to the next it can change less.
+    costs = _CHANGE_COST * max(1, 0.5 / band_period(band))
     onward = np.zeros((_REACH + _STEP, len(_PERIODS)))
     came_by = np.empty((blocks, _STEP, len(_PERIODS)), np.int8)
     for block in range(blocks):
         near = salience[block * _STEP :]
         score = onward[before, columns] + weight * (near[rows] + _OFF_BEAT * near[between])
-        options = score[:, None, :] - _CHANGE_COST
+        options = score[:, None, :] - costs
         came_by[block] = choice = options.argmax(2)
-        onward[_REACH:] = score[rows - _REACH, choice] - _CHANGE_COST[columns, choice]
+        onward[_REACH:] = score[rows - _REACH, choice] - costs[columns, choice]
         onward[:_REACH] = onward[_STEP:]
 
     last, period = np.unravel_index(score.argmax(), score.shape)

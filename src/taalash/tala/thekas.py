@@ -67,7 +67,7 @@ _KNOWN = (
             "na dhin dhin na / na dhin dhin na / na tin tin na / na dhin dhin na",
             "dha dhin dhin na / dha dhin dhin na / dha tin tin na / ta dhin dhin na",
         ),
-        usual_tempo=(25, 470),
+        usual_tempo=(25, 400),
     ),
     Tala(
         "addha",
