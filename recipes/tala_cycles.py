@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, softmax
-from recipes.tala_strokes import traits_of
 from torch import nn
 from torch.nn import functional
 
+from recipes.tala_strokes import traits_of
 from taalash.tala.grids import FEATURES, FIRST_STATE, KINDS, STATES, describe_beats
 from taalash.tala.performance import invent_tala, perform
 from taalash.tala.pulse import TEMPO_BANDS, band_period, both_phases, track_pulse

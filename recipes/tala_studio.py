@@ -18,7 +18,7 @@ from taalash.tala.strokes import RATE
 WORDS = (
     "today the weather brings a packed train back to town but nobody thought about tickets until dinner "
     "good people keep talking during the concert because music takes time ek do teen chaar dhanyavaad"
-).split()
+)
 
 
 def lehras(data, *, for_training):
@@ -40,7 +40,7 @@ def speak(rng):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "speech.wav")
         options = ["-v", voice, "-s", str(rng.integers(110, 220)), "-p", str(rng.integers(20, 80))]
-        subprocess.run(["espeak-ng", *options, "-w", path, " ".join(rng.choice(WORDS, 45))], check=True)
+        subprocess.run(["espeak-ng", *options, "-w", path, " ".join(rng.choice(WORDS.split(), 45))], check=True)
         return read_audio(path, RATE)
 
 
