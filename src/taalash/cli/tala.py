@@ -1,6 +1,5 @@
 """`taalash tala`."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,20 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from taalash.cli.messages import say, status_line
-from taalash.cli.options import FormatOption, check_writable
+from taalash.cli.options import FormatOption
 from taalash.cli.output import Column, Format, Row, clock, print_rows
+from taalash.cli.side_files import LabelsOption, side_files
 from taalash.errors import AudioError, UsageError
 from taalash.tala.thekas import TALAS, Tala
 
 if TYPE_CHECKING:
     from taalash.tala.result import TalaResult
 
-# For each option: the ending of a file made in a folder, and the suffixes that a named file may have.
-_OUTPUTS = {
-    "plot": (".tala.png", (".png", ".svg", ".pdf")),
-    "labels": (".tala.txt", (".txt", ".tsv", ".lab")),
-    "click": (".tala.flac", (".wav", ".flac", ".mp3", ".opus", ".aac")),
-}
 _SAMS_SHOWN = 6
 
 
@@ -30,9 +24,7 @@ def tala(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Draw the waveform with sam, tali and khali.")
     ] = None,
-    labels: Annotated[
-        Path | None, typer.Option(metavar="FILE.txt", help="Write a label track for Audacity or Sonic Visualiser.")
-    ] = None,
+    labels: LabelsOption = None,
     click: Annotated[
         Path | None, typer.Option(metavar="FILE.wav", help="Write the recording with a bell on every sam.")
     ] = None,
@@ -51,7 +43,7 @@ def tala(
     if not files:
         raise UsageError(f"no audio files were found in {', '.join(map(str, paths))}")
     asked = {"plot": plot, "labels": labels, "click": click}
-    targets = {kind: _targets(kind, where, files) for kind, where in asked.items() if where}
+    targets = {kind: side_files(kind, where, files, "tala") for kind, where in asked.items() if where}
     _protect_recordings(targets.get("click", []), files, overwrite=overwrite)
     failed = False
     named: dict[str, Tala] = {}
@@ -76,26 +68,6 @@ def tala(
             print(f"\n{_theka_lines(one)}")
     if failed:
         raise typer.Exit(1)
-
-
-def _targets(kind: str, where: Path, files: Sequence[Path]) -> list[Path]:
-    """Where each recording's output goes: the named file, or a file of its own in the named folder."""
-    ending, suffixes = _OUTPUTS[kind]
-    if not where.is_dir():
-        if len(files) > 1:
-            raise UsageError(f"with several recordings, --{kind} takes a folder that exists", where)
-        if where.suffix.lower() not in suffixes:
-            raise UsageError(f"--{kind} takes a folder, or a file ending in {', '.join(suffixes)}", where)
-        check_writable(where)
-        return [where]
-    seen: Counter[str] = Counter()
-    targets = []
-    for file in files:
-        seen[file.stem.casefold()] += 1
-        count = seen[file.stem.casefold()]
-        targets.append(where / f"{file.stem}{ending}" if count == 1 else where / f"{file.stem}.{count}{ending}")
-    check_writable(*targets)
-    return targets
 
 
 def _protect_recordings(clicks: Sequence[Path], files: Sequence[Path], *, overwrite: bool) -> None:
