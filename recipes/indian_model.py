@@ -4,8 +4,12 @@ python -m recipes.indian_model [--data ../shared/data]
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from taalash.arrays import Floats
 from taalash.datasets.load import load_dataset
 from taalash.models.file import BUILTIN_FOLDER
 from taalash.progress import no_progress
@@ -27,12 +31,18 @@ CARD = {
 }
 
 
+def in_other_keys(features: Floats) -> Floats:
+    """A row with its chroma, the last 12 pairs of columns, turned to each other tonic: the singer chooses that."""
+    return np.array([np.concatenate([features[:-24], np.roll(features[-24:], 2 * step)]) for step in range(1, 12)])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     dataset = load_dataset(parser.parse_args().data / "tables" / "indian-genre-features.csv")
     prepared = hear_dataset(dataset, choose_recipe(dataset, "probe", "descriptors"), 0, no_progress)
-    model = fit_model(prepared, Options(), card=CARD)
+    recordings = tuple(replace(one, copies=in_other_keys(one.summary.features)) for one in prepared.recordings)
+    model = fit_model(replace(prepared, recordings=recordings), Options(), card=CARD)
     model.save(BUILTIN_FOLDER / "indian.taalash")
     print(model.card["figures"], model.card["calibration"])
 
