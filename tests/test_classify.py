@@ -92,6 +92,7 @@ def test_the_demo(cli, tmp_path):
     rows = cli("demo", tmp_path / "demo", "--format", "jsonl").rows
     answers = {Path(row["path"]).stem: row["label"] or row["status"] for row in rows}
     assert answers.items() >= {"dance-loop": "electronic", "keyboard-piece": "classical", "hiss": "not_music"}.items()
+    assert "jhaptaal, 10 matras" in cli("demo", tmp_path / "demo").stdout
 
 
 def test_classifying_imports_nothing_heavy(cli, track):

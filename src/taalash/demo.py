@@ -7,8 +7,10 @@ import numpy as np
 
 from taalash.arrays import Floats
 from taalash.audio import write_audio
+from taalash.tala.render import render_theka
 
 RATE = 22_050
+THEKA_FILE = "tabla-jhaptaal.mp3"
 _MINOR_SCALE = np.array([0, 2, 3, 5, 7, 8, 10])
 
 
@@ -17,6 +19,7 @@ def write_demo(folder: Path) -> list[Path]:
     makers: dict[str, Callable[[], Floats]] = {
         "dance-loop.mp3": dance_loop,
         "keyboard-piece.mp3": keyboard_piece,
+        THEKA_FILE: lambda: render_theka("jhaptaal", matras_per_minute=132, seconds=24, sample_rate=RATE).samples,
         "hiss.mp3": lambda: _finished(np.random.default_rng(0).standard_normal(8 * RATE)) / 8,
     }
     folder.mkdir(parents=True, exist_ok=True)
