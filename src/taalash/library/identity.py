@@ -24,9 +24,10 @@ class IdentifiedFile(AudioFile):
     @cached_property
     def recording(self) -> str:
         """A hash of the length and of the encoded sound at eight places. No tag takes part in it."""
-        seconds = round(self.duration)
         warnings = list(self.warnings)
-        sound = b"".join(map(self._encoded, sorted({seconds * place // _PLACES for place in range(_PLACES)})))
+        sound = self._encoded(0)  # first, as going back reopens the file and loses FFmpeg's index of an MP3's frames
+        seconds = round(self.duration)
+        sound += b"".join(map(self._encoded, sorted({seconds * place // _PLACES for place in range(_PLACES)} - {0})))
         words = np.frombuffer(sound, np.uint64, len(sound) // 8)
         if seconds > _PLACES and len(np.unique(words)) < _FEWEST_WORDS:  # silence, which other recordings share
             sound = self.sound_hash().encode()
