@@ -40,11 +40,12 @@ class Order(StrEnum):
     tempo = "tempo"
 
 
+# Without the plus, SQLite walks an index of no use here, which takes eight times as long.
 _ORDERS = {
     Order.path: "path",
-    Order.confidence: "confidence DESC, id",
-    Order.doubt: "confidence NULLS LAST, id",
-    Order.tempo: "tempo NULLS LAST, id",
+    Order.confidence: "confidence DESC, +id",
+    Order.doubt: "confidence NULLS LAST, +id",
+    Order.tempo: "tempo NULLS LAST, +id",
 }
 
 
