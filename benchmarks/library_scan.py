@@ -1,0 +1,76 @@
+"""`taalash scan` of four-minute MP3s against Essentia, with one worker and two, and against decoding alone.
+
+python -m benchmarks.library_scan
+"""
+
+import json
+import time
+from pathlib import Path
+
+from benchmarks.common import TAALASH, measure, parser, print_table, songs
+from benchmarks.library_common import empty_home, recut
+from benchmarks.peer import essentia_command
+from taalash.audio import AudioFile
+from taalash.executors.processes import map_in_processes
+from taalash.features.listening import EXCERPTS
+from taalash.features.windows import RATE, WINDOW_SECONDS
+from taalash.library.talas import hear_tala
+from taalash.storage import cache_dir
+
+
+def decode_excerpts(path: Path) -> None:
+    with AudioFile(path) as audio:
+        for number in range(EXCERPTS):
+            audio.excerpt((number + 0.5) * audio.duration / EXCERPTS, WINDOW_SECONDS, RATE)
+
+
+def decode_whole(path: Path) -> None:
+    with AudioFile(path) as audio:
+        for _ in audio.stream(RATE):
+            pass
+
+
+def scan_seconds(folder: Path, count: int, workers: int) -> float:
+    with empty_home() as home:
+        run = measure([*TAALASH, "scan", folder, "--workers", str(workers), "--format", "json"], TAALASH_HOME=home)
+    assert json.loads(run.stdout)["decoded"] == count
+    return run.seconds / count
+
+
+def pool_seconds(function, items: list) -> float:
+    began = time.perf_counter()
+    list(map_in_processes(function, items, workers=2))
+    return (time.perf_counter() - began) / len(items)
+
+
+def main() -> None:
+    from benchmarks import library_scan as importable  # workers cannot load functions of `__main__`
+
+    arguments = parser(__doc__)
+    arguments.add_argument("--songs", type=int, default=160)
+    arguments.add_argument("--peer-songs", type=int, default=4)
+    options = arguments.parse_args()
+    sources, folder = songs(options.data, 8), cache_dir("benchmarks", f"scan-{options.songs}")
+    files = [folder / f"{number:03}.mp3" for number in range(options.songs)]
+    for number, path in enumerate(files):
+        recut(sources[number % 8], path, number / len(files))
+        path.read_bytes()  # both programs read from memory
+
+    # Essentia's start-up would weigh on its few files, so it is taken off. taalash's stays in.
+    start_up = measure(essentia_command([]), repeats=2).seconds
+    seconds = {
+        "Essentia": (measure(essentia_command(files[: options.peer_songs])).seconds - start_up) / options.peer_songs,
+        "`scan`, two workers": scan_seconds(folder, len(files), 2),
+        "`scan`, one worker": scan_seconds(folder, len(files), 1),
+        "Decoding the excerpts alone, two workers": pool_seconds(importable.decode_excerpts, files),
+        "Decoding all of each file alone, two workers": pool_seconds(importable.decode_whole, files[:32]),
+        "The tala pass alone, two workers": pool_seconds(hear_tala, [(0, bytes(path)) for path in files[:32]]),
+    }
+    rows = [
+        (name, f"{1000 * s:.0f} ms", f"{1 / s:.2f}", f"{seconds['Essentia'] / s:.1f}") for name, s in seconds.items()
+    ]
+    print_table(("", "A file", "Files a second", "Times Essentia"), rows)
+
+
+if __name__ == "__main__":
+    main()
