@@ -14,6 +14,11 @@ from taalash.web.services import Services, Shared, TrackId
 
 router = APIRouter(tags=["Library"], responses=schemas.refusals(404))
 _SIMILAR = 50
+_RANGES: dict[int | str, dict[str, Any]] = {
+    206: {"description": "The range that was asked for."},
+    400: {"description": "The range is malformed."},
+    416: {"description": "The range lies beyond the file."},
+}
 
 
 @router.get("/library", response_model=schemas.Contents)
@@ -66,7 +71,7 @@ async def track(services: Shared, id: TrackId) -> Response:
 @router.get(
     "/tracks/{id}/audio",
     response_class=Response,
-    responses=schemas.a_file("audio/*") | {206: {"description": "The range that was asked for."}},
+    responses=schemas.a_file("audio/*") | _RANGES,
 )
 async def audio(
     request: Request,

@@ -54,7 +54,8 @@ export class Wheel {
     const now = place === null ? null : this.#matras[Math.floor(place)];
     this.#spokes.forEach((spoke, number) => {
       spoke.classList.toggle("now", this.#matras[number] === now);
-      [BEADS, BEADS, BOLS, SIGNS].forEach((radius, part) => {
+      const room = Math.max(0, this.#matras[number].bol.length - 4) * 2; // a long bol would touch its bead
+      [BEADS, BEADS, BOLS + room, SIGNS].forEach((radius, part) => {
         spoke.children[part].setAttribute("transform", `translate(${point(radius, number / count - turned)})`);
       });
     });
