@@ -9,11 +9,17 @@ from pathlib import Path
 
 import pytest
 
+from taalash.demo import THEKA_FILE
+
 ROOT = Path(__file__).resolve().parents[1]
 # The dependencies come from the test environment, so the extras are hidden instead of left out.
 CORE_ONLY = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "tensorflow", "transformers", "fastapi", "distributed"]))
+class Hidden:
+    def find_spec(name, *_):
+        if name in ("torch", "tensorflow", "transformers", "fastapi", "distributed"):
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Hidden)
 import taalash.cli
 assert taalash.__file__.startswith(sys.argv.pop(1))
 taalash.cli.main()
@@ -42,7 +48,12 @@ def test_installed_copy_classifies(tmp_path, route):
     shutil.rmtree(source)
 
     environment = os.environ | {"PYTHONPATH": str(site), "PATH": ""}
-    output = run(sys.executable, "-c", CORE_ONLY, site, "demo", "--format", "json", cwd=tmp_path, env=environment)
-    assert json.loads(output)[0]["label"] == "electronic"
+
+    def first_label(*words):
+        output = run(sys.executable, "-c", CORE_ONLY, site, *words, "--format", "json", cwd=tmp_path, env=environment)
+        return json.loads(output)[0]["label"]
+
+    assert first_label("demo") == "electronic"
+    assert first_label("tala", Path("demo", THEKA_FILE)) == "jhaptaal"
     assert (site / "bin" / "taalash").exists()
     assert (site / "taalash" / "py.typed").exists()
