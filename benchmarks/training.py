@@ -15,6 +15,7 @@ import numpy as np
 import taalash
 from benchmarks.common import TAALASH, measure, parser, percent, print_table
 from benchmarks.peer import essentia_command
+from recipes.indian_model import UNHEARD_SOURCE
 from taalash.datasets.dataset import Dataset
 from taalash.datasets.load import load_dataset
 from taalash.datasets.prepared import Prepared, prepare
@@ -154,18 +155,20 @@ def duplicates(data: Path) -> None:
 
 
 def indian(data: Path) -> None:
-    rows = []
+    examples = load_dataset(data / "western" / "labels.csv").examples
+    western, rows = [one.path for one in examples if one.fields["source"] == UNHEARD_SOURCE], []
     for name, files in (
         ("Carnatic", sorted((data / "indian" / "carnatic").glob("*.opus"))),
         ("Hindustani, for which it has no class", sorted((data / "indian" / "hindustani").glob("*.opus"))),
-        ("Western, for which it has no class", sorted((data / "western").glob("*/*.opus"))[::4]),
+        ("Western, from a collection that it has not heard", western),
     ):
         results = list(taalash.classify_all(files, "indian"))
         best = ", ".join(
             f"{label} {count}" for label, count in Counter(one.best or "none" for one in results).most_common()
         )
-        rows.append((name, len(results), best, sum(one.status == "ok" for one in results)))
-    print_table(("Recordings", "Clips", "Best score", "Answered `ok`"), rows)
+        labels = [one.label for one in results if one.label]
+        rows.append((name, len(results), best, len(labels), labels.count("carnatic")))
+    print_table(("Recordings", "Clips", "Best score", "Answered `ok`", "As carnatic"), rows)
 
 
 if __name__ == "__main__":
