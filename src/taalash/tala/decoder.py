@@ -12,10 +12,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from taalash.arrays import Bools, Floats, Ints
+from taalash.executors import map_in_threads
 from taalash.tala.grids import read_grid
 from taalash.tala.pulse import TEMPO_BANDS, both_phases, track_pulse
 from taalash.tala.result import Section
-from taalash.tala.strokes import Strokes
+from taalash.tala.strokes import THREADS, Strokes
 from taalash.tala.thekas import TALAS, Tala
 
 _FEWEST_BEATS = 4
@@ -91,18 +92,27 @@ def _drummed(strokes: Strokes, edges: Floats) -> Bools:
 
 
 def _gather(strokes: Strokes, edges: Floats, network: Callable[[Floats], Floats]) -> _Evidence | None:
+    def read(grid: tuple[int, Floats]) -> tuple[int, Floats, Ints, Floats]:
+        band, beats = grid
+        reading = read_grid(strokes, beats, network)
+        return band, beats, reading.matras, _by_step(np.column_stack([reading.support, reading.unknown]), beats, edges)
+
     seconds = float(edges[-1])
     grids: list[Floats] = []
     bands, matras = [], []
     beliefs = np.zeros((len(edges) - 1, 2 * TEMPO_BANDS, len(TALAS) + 1), np.float32)
-    for band in range(TEMPO_BANDS):
-        for beats in both_phases(track_pulse(strokes, seconds, band), seconds):
-            if len(beats) >= _FEWEST_BEATS:
-                reading = read_grid(strokes, beats, network)
-                beliefs[:, len(grids)] = _by_step(np.column_stack([reading.support, reading.unknown]), beats, edges)
-                bands.append(band)
-                grids.append(beats)
-                matras.append(reading.matras)
+    # Tracking holds the interpreter's lock and the network does not, so one grid is read while the next is laid.
+    laid = (
+        (band, beats)
+        for band in range(TEMPO_BANDS)
+        for beats in both_phases(track_pulse(strokes, seconds, band), seconds)
+        if len(beats) >= _FEWEST_BEATS
+    )
+    for band, beats, places, by_step in map_in_threads(read, laid, workers=THREADS):
+        beliefs[:, len(grids)] = by_step
+        bands.append(band)
+        grids.append(beats)
+        matras.append(places)
     return _Evidence(edges, np.array(bands), grids, matras, beliefs[:, : len(grids)]) if grids else None
 
 

@@ -7,11 +7,15 @@ from functools import cache
 import numpy as np
 
 from taalash.arrays import Floats
+from taalash.executors import map_in_threads
 from taalash.features.mel import power_spectrogram
 from taalash.tala.bols import SOUNDS
 
 RATE = 16_000
 """Samples a second of everything rendered or recognised."""
+
+THREADS = 2
+"""For one recording. More would gain little against the interpreter's lock, and each holds memory."""
 
 HOP = 160
 BANDS = 72
@@ -47,11 +51,14 @@ def hear_strokes(blocks: Iterable[Floats], network: Callable[[Floats], Floats]) 
 
     `network` maps `spectra` to traits, (frames, len(TRAITS)).
     """
+
+    def hear(chunk: Floats) -> tuple[int, Floats, Floats]:
+        return len(chunk), *pick_strokes(network(spectra(np.pad(chunk, (0, 4 * HOP)))))
+
     times, traits, length = [np.empty(0)], [np.empty((0, len(TRAITS)), np.float32)], 0
-    for index, chunk in enumerate(_chunks(blocks)):
+    for index, (size, frames, found) in enumerate(map_in_threads(hear, _chunks(blocks), workers=THREADS)):
         first = index * _CHUNK - _MARGIN
-        length = first * HOP + len(chunk)
-        frames, found = pick_strokes(network(spectra(np.pad(chunk, (0, 4 * HOP)))))
+        length = first * HOP + size
         own = (frames >= _MARGIN - (2 if index == 0 else 0)) & (frames < _MARGIN + _CHUNK)
         times.append(np.maximum(first + frames[own], 0) * HOP / RATE)
         traits.append(found[own])
