@@ -1,6 +1,6 @@
 """The figures of docs/convdeconv.md.
 
-python -m benchmarks.convdeconv [headline] [gtzan] [tala] [cost] [--minutes 1]
+python -m benchmarks.convdeconv [headline] [gtzan] [tala] [cost] [--minutes 4]
 
 Each run has one core, and as many run at once as there are cores. Finished runs are kept in the cache, so that
 an interrupted benchmark goes on where it was; `--fresh` forgets them.
@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -34,6 +35,8 @@ from taalash.training.train import choose_recipe, hear_dataset
 
 CLAIMS = {"convdeconv": "99.41 %", "alexnet": "94.55 %", "vgg16": "90.93 %", "rnn": "91.58 %"}
 ABLATIONS = {"gabor": "the Gabor layer", "decompress": "the decompressing path", "prelu": "PReLU"}
+SPLITS = {"windows": "Random windows", "random": "Random clips", "filtered": "Filtered"}
+TALA_MINUTES = 0.25  # of training steps a fold
 Job = tuple  # a function's name and its arguments after the data folder
 
 
@@ -53,7 +56,7 @@ def on_gtzan(data: Path, arch: str, encoder: str, protocol: str, settings: dict)
             "parameters": result.parameters,
             **model.card["details"],
         }
-    clips = heard(load_dataset(data / "gtzan" / "all.csv"))
+    clips = heard(load_dataset(data / "gtzan" / "all.csv"), encoder)
     options = Options(arch, settings=settings)
     if protocol == "random":
         return {"accuracy": compare.measure(clips, [random_split(clips.labels)], options, "random").accuracy}
@@ -110,16 +113,20 @@ def run_all(data: Path, jobs: dict[object, Job]) -> dict[object, dict]:
         return {key: future.result() for key, future in futures.items()}
 
 
+def by_split(results: dict, name: str) -> list[str]:
+    return [percent(results[name, split]["accuracy"]) if (name, split) in results else "" for split in SPLITS]
+
+
 def headline(data: Path, _: float) -> None:
     """The default settings."""
-    results = run_all(
-        data, {encoder: (on_gtzan, "convdeconv", encoder, "filtered", {}) for encoder in ("none", "musicnn")}
-    )
-    rows = (
-        (f"`--encoder {key}`", percent(r["accuracy"]), f"{r['seconds'] / 60:.1f} min", r["epochs"])
-        for key, r in results.items()
-    )
-    print_table(("convdeconv", "Filtered test", "Training, one core", "Epochs"), rows)
+    runs = [("none", "windows"), *product(("none", "musicnn"), ("random", "filtered"))]
+    results = run_all(data, {run: (on_gtzan, "convdeconv", *run, {}) for run in runs})
+
+    def row(encoder: str) -> tuple:
+        own = results[encoder, "filtered"]
+        return f"`--encoder {encoder}`", *by_split(results, encoder), f"{own['seconds'] / 60:.1f} min", own["epochs"]
+
+    print_table(("", *SPLITS.values(), "Training, one core", "Epochs"), map(row, ("musicnn", "none")))
 
 
 def gtzan(data: Path, minutes: float) -> None:
@@ -139,22 +146,15 @@ def gtzan(data: Path, minutes: float) -> None:
     results = run_all(data, jobs)
 
     def row(name: str) -> tuple:
-        scores = (results.get((name, split)) for split in ("windows", "random", "filtered"))
         own = results[name, "filtered"]
-        return (
-            name,
-            CLAIMS.get(name, ""),
-            *(percent(one["accuracy"]) if one else "" for one in scores),
-            own["epochs"],
-            own["best_epoch"],
-        )
+        return (name, CLAIMS.get(name, ""), *by_split(results, name), own["epochs"], own["best_epoch"])
 
-    header = ("", "Paper", "Random windows", "Random clips", "Filtered", "Epochs", "Best epoch")
+    header = ("", "Paper", *SPLITS.values(), "Epochs", "Best epoch")
     print_table(header, map(row, dict.fromkeys(name for name, _ in jobs)))
 
 
-def tala(data: Path, minutes: float) -> None:
-    jobs = {(arch, split): (on_tala, arch, split, minutes / 6) for arch in CLAIMS for split in ("random", "source")}
+def tala(data: Path, _: float) -> None:
+    jobs = {(arch, split): (on_tala, arch, split, TALA_MINUTES) for arch in CLAIMS for split in ("random", "source")}
     results = run_all(data, jobs | {"tala": (on_tala, "tala", "source", 0)})
     rows = [(arch, *(percent(results[arch, split]["accuracy"]) for split in ("random", "source"))) for arch in CLAIMS]
     print_table(
@@ -194,7 +194,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (headline, gtzan, tala, cost)}
     arguments = parser(__doc__)
     arguments.add_argument("parts", nargs="*")
-    arguments.add_argument("--minutes", type=float, default=1.0, help="each network's budget for training steps")
+    arguments.add_argument("--minutes", type=float, default=4.0, help="each network's training steps on GTZAN")
     arguments.add_argument("--fresh", action="store_true")
     options = arguments.parse_args()
     if options.fresh:
