@@ -5,7 +5,7 @@ import { matrasOf, placeAt } from "./cycle.js";
 import { fill, h } from "./dom.js";
 import { NOT_HEARD, verdict } from "./findings.js";
 import { Wheel } from "./wheel.js";
-import { bestGuess, confidence, sentence } from "./words.js";
+import { bestGuess, sentence } from "./words.js";
 
 const WITHOUT_CYCLE = {
   ...NOT_HEARD,
@@ -61,7 +61,7 @@ export class TalaCard {
     const tempo = `${Math.round(section.matras_per_minute)} matras a minute (${section.laya}).`;
     const said =
       section.status === "ok"
-        ? [name, `${confidence(section.scores[name])} confident, at ${tempo}`]
+        ? [name, `A cycle of ${matras.length}, at ${tempo}`]
         : ["Not sure", `${sentence(section.reason ?? "it is unclear")} Nearest is ${name}, at ${tempo}`];
     this.#cells = matras.map((matra) => h("span", { class: "matra" }, matra.bol, h("small", {}, matra.sign)));
     const vibhags = about.talas[name].vibhags.map((_, vibhag) =>
