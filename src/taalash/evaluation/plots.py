@@ -2,7 +2,6 @@
 
 import base64
 import io
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from taalash.exports import render_figure
 from taalash.metrics import CalibrationBin
 from taalash.text import printable
 
@@ -30,9 +30,7 @@ _CURVES = (("loss", "Loss"), ("accuracy", "Accuracy"), ("seconds", "Seconds an e
 def data_url(figure: Figure) -> str:
     """A figure as the source of an `<img>`, in which nothing can run."""
     buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+    render_figure(figure, buffer, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
     return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 

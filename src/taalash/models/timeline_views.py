@@ -1,19 +1,16 @@
 """A timeline as a label track or a picture."""
 
 import os
-import warnings
 from pathlib import Path
 
+from taalash.exports import write_label_track, write_picture
 from taalash.models.timeline import Timeline
-from taalash.storage import replacing
 from taalash.text import printable
 
 
 def write_labels(timeline: Timeline, path: str | os.PathLike[str]) -> None:
-    """Write `start<TAB>end<TAB>text` lines, which Audacity and Sonic Visualiser import."""
-    lines = (f"{one.start:.3f}\t{one.end:.3f}\t{printable(one.caption)}\n" for one in timeline.sections)
-    with replacing(Path(path)) as scratch:
-        scratch.write_text("".join(lines), encoding="utf-8")
+    """Write the sections as a label track."""
+    write_label_track(((one.start, one.end, one.caption) for one in timeline.sections), path)
 
 
 def write_plot(timeline: Timeline, path: str | os.PathLike[str]) -> None:
@@ -34,6 +31,4 @@ def write_plot(timeline: Timeline, path: str | os.PathLike[str]) -> None:
     axes.set_title(printable(Path(timeline.path or "").name), loc="left", parse_math=False)
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
-    with replacing(Path(path)) as scratch, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        figure.savefig(scratch, format=Path(path).suffix[1:].lower(), dpi=120)
+    write_picture(figure, path)

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from taalash.arrays import Floats
 from taalash.audio import Audio, Source, open_audio, write_audio
-from taalash.storage import replacing
+from taalash.exports import write_label_track
 from taalash.tala.result import TalaResult
 
 _CLICK_RATE = 44_100
@@ -35,12 +34,10 @@ def marks_of(result: TalaResult) -> Iterator[Mark]:
 
 
 def write_labels(result: TalaResult, path: str | os.PathLike[str]) -> None:
-    """Write `start<TAB>end<TAB>text` lines, which Audacity and Sonic Visualiser import."""
+    """Write the sections and their sams, talis and khalis as a label track."""
     labels = [(section.start, section.end, section.summary) for section in result.sections]
     labels += [(time, time, kind if kind == "sam" else f"{kind} {matra}") for time, kind, matra in marks_of(result)]
-    labels.sort(key=lambda label: label[0])
-    with replacing(Path(path)) as scratch:
-        scratch.write_text("".join(f"{start:.3f}\t{end:.3f}\t{text}\n" for start, end, text in labels), "utf-8")
+    write_label_track(sorted(labels, key=lambda label: label[0]), path)
 
 
 def write_click(

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from taalash.arrays import Floats
 from taalash.audio import Audio, Source, open_audio
 from taalash.errors import UsageError
-from taalash.storage import replacing
+from taalash.exports import write_picture
 from taalash.tala.marks import marks_of
 from taalash.tala.result import TalaResult
 
@@ -51,8 +51,7 @@ def write_plot(
     if result.best_guess:
         keys = [Line2D([], [], color=_COLOURS[k], ls=_DASHES[k], lw=_WIDTHS[k], label=k) for k in _COLOURS]
         figure.legend(handles=keys, loc="upper right", ncols=3, frameon=False)
-    with replacing(target) as scratch:
-        figure.savefig(scratch, format=target.suffix[1:].lower(), dpi=120)
+    write_picture(figure, target)
 
 
 def _outline(audio: Audio, hop: int) -> tuple[Floats, Floats]:
