@@ -77,10 +77,8 @@ def print_results(results: Iterable["Result"], total: int, labels: Sequence[str]
     def csv_row(row: Row) -> Row:
         return {key: row[key] for key in ("path", "status", "label", "duration", "error")} | score_cells(row, labels)
 
-    width = min(24, max(map(len, labels)))
     columns = (
-        Column("Genre", max(9, width), lambda row: row["label"] or row["status"].replace("_", " ")),
-        Column("Best scores", 2 * width + 11, best_scores),
+        *genre_columns(labels),
         Column("Length", 7, lambda row: clock(row["duration"])),
         Column("File", 0, lambda row: row["error"] or row["path"]),
     )
@@ -89,11 +87,19 @@ def print_results(results: Iterable["Result"], total: int, labels: Sequence[str]
         raise typer.Exit(1)
 
 
-def score_cells(row: Row, labels: Sequence[str]) -> dict[str, float | None]:
+def score_cells(row: Row, labels: Iterable[str]) -> dict[str, float | None]:
     """A row's scores as CSV columns."""
     return {f"score_{label}": (row["scores"] or {}).get(label) for label in labels}
 
 
-def best_scores(row: Row) -> str:
-    """A row's two highest scores, for a table."""
+def genre_columns(labels: Sequence[str]) -> tuple[Column, Column]:
+    """A table's columns for the answer and its two highest scores."""
+    width = min(24, max(map(len, labels)))
+    return (
+        Column("Genre", max(9, width), lambda row: row["label"] or row["status"].replace("_", " ")),
+        Column("Best scores", 2 * width + 11, _best_scores),
+    )
+
+
+def _best_scores(row: Row) -> str:
     return ", ".join(f"{label} {score:.0%}" for label, score in list((row["scores"] or {}).items())[:2])

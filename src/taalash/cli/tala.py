@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from taalash.cli.classify import score_cells
 from taalash.cli.messages import say, status_line
 from taalash.cli.options import FormatOption
 from taalash.cli.output import Column, Format, Row, clock, print_rows
@@ -129,8 +130,7 @@ def _last_cell(row: Row) -> str:
 def _csv_row(row: Row) -> Row:
     plain = ("path", "status", "label", "matras_per_minute", "laya", "reason", "duration", "error")
     lists = {"sam_times": " ".join(map(str, row["sam_times"])), "sections": row["sections"]}
-    scores = {f"score_{name}": (row["scores"] or {}).get(name) for name in TALAS}
-    return {key: row[key] for key in plain} | lists | scores
+    return {key: row[key] for key in plain} | lists | score_cells(row, TALAS)
 
 
 _COLUMNS = (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from taalash.cli.classify import best_scores, score_cells
+from taalash.cli.classify import genre_columns, score_cells
 from taalash.cli.messages import say, status_line
 from taalash.cli.output import Column, Format, Row, clock, print_rows
 from taalash.cli.side_files import side_files
@@ -65,12 +65,10 @@ def show_stream(model: Model, form: Format) -> None:
 
 
 def _print_sections(rows: Iterable[Row], model: Model, form: Format) -> None:
-    width = min(24, max(map(len, model.labels)))
     columns = (
         Column("From", 7, lambda row: clock(row["start"])),
         Column("To", 7, lambda row: clock(row["end"])),
-        Column("Genre", max(9, width), lambda row: row["label"] or row["status"].replace("_", " ")),
-        Column("Best scores", 2 * width + 11, best_scores),
+        *genre_columns(model.labels),
         Column("File", 0, lambda row: row["error"] or row["path"]),
     )
     plain = ("path", "start", "end", "status", "label", "error")
