@@ -91,6 +91,7 @@ def fit_model(data: Prepared, options: Options, *, card: dict[str, Any] | None =
             "seed": options.seed,
             "settings": fit.settings,
             "taalash": __version__,
+            "skipped": len(data.skipped),
         },
         "figures": _figures(data, examples, fit, calibration, heard) | {"protocol": protocol},
         "notes": caveats(data, protocol),

@@ -15,7 +15,7 @@ from scipy import linalg, optimize
 from taalash.arrays import Floats, Ints
 from taalash.graphs import GraphBuilder
 from taalash.training.calibrate import held_out_loss
-from taalash.training.protocol import Examples, Fit, Fold, Options
+from taalash.training.protocol import Examples, Fit, Fold, Options, mean_and_scale
 
 SPECTROGRAM, ENCODER = False, "musicnn"
 
@@ -128,9 +128,7 @@ class _Solver:
     def __init__(self, examples: Examples, rows: Ints, seed: int) -> None:
         features, owners, self._weights = examples.with_copies(rows)
         self._labels, self._classes = examples.labels[owners], examples.classes
-        self._mean = features.mean(axis=0, dtype=np.float64)
-        deviation = features.std(axis=0, dtype=np.float64)
-        scale = np.where(deviation > 1e-6 * np.abs(self._mean), deviation, np.inf)  # constants carry nothing
+        self._mean, scale = mean_and_scale(features)
         features -= self._mean
         features /= scale
 

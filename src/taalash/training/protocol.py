@@ -50,6 +50,12 @@ class Examples:
         return features, owners, weights * len(rows) / weights.sum()
 
 
+def mean_and_scale(features: Floats) -> tuple[Floats, Floats]:
+    """What standardises each column. A constant one carries nothing, so its scale is infinite."""
+    mean, deviation = features.mean(axis=0, dtype=np.float64), features.std(axis=0, dtype=np.float64)
+    return mean, np.where(deviation > 1e-6 * np.abs(mean), deviation, np.inf)
+
+
 @dataclass(frozen=True)
 class Options:
     """The user's choices. An architecture refuses `settings` that it does not know."""

@@ -58,10 +58,7 @@ def train(
         log.warning(note)
 
     model = fit_model(prepared, options)
-    card = model.card | {
-        "training": model.card["training"] | {"skipped": len(prepared.skipped)},
-        "notes": [*model.card["notes"], *overlaps],
-    }
+    card = model.card | {"notes": [*model.card["notes"], *overlaps]}
     model = Model(replace(model.file, card=card).stamped(), name=os.fspath(output or "model"), recipe=model.recipe)
     if output is not None:
         model.save(output)

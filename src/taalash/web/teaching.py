@@ -41,7 +41,6 @@ def teach(library: Library, target: Path, progress: Progress) -> None:
     if heard.skipped:
         notes.append(f"Left out {len(heard.skipped)} recording(s) that are unreadable, silent or too short.")
     model = fit_model(heard, Options(progress=lambda _, done, total: progress("Learning", done, total)))
-    card = model.card | {"training": model.card["training"] | {"skipped": len(heard.skipped)}}
 
     protocol, folds, caveats = honest_folds(heard, seed=0)
     testing = Options(progress=lambda *_: progress("Testing on held-out recordings", 0, None))
@@ -52,5 +51,5 @@ def teach(library: Library, target: Path, progress: Progress) -> None:
     write_report([evaluation], target.with_suffix(".html"), title=f"{target.stem}, on held-out recordings")
     # The card's own figures come from the folds that tuned it. These are the report's, which tuned nothing.
     figures = {name: getattr(evaluation, name) for name in ("n", "accuracy", "accuracy_interval", "macro_f1")}
-    card["figures"] = figures | {"protocol": protocol}
-    write_model_file(replace(model.file, card=card | {"notes": [*notes, *card["notes"]]}), target)
+    card = model.card | {"figures": figures | {"protocol": protocol}, "notes": [*notes, *model.card["notes"]]}
+    write_model_file(replace(model.file, card=card), target)

@@ -7,7 +7,7 @@ import numpy as np
 
 from taalash.arrays import Floats, Ints
 from taalash.training.donn.network import Rows
-from taalash.training.protocol import Examples
+from taalash.training.protocol import Examples, mean_and_scale
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,7 @@ class Inputs:
     def fitted(cls, examples: Examples, rows: Ints, count: int) -> Self:
         """The `count` most telling features of `rows`; all of them for 0."""
         features, owners, _ = examples.with_copies(rows)
-        mean, deviation = features.mean(axis=0, dtype=np.float64), features.std(axis=0, dtype=np.float64)
-        scale = np.where(deviation > 1e-6 * np.abs(mean), deviation, np.inf)
+        mean, scale = mean_and_scale(features)
         columns: Ints = np.arange(len(mean))
         if 0 < count < len(mean):
             columns = rank_features((features - mean) / scale, examples.labels[owners], count)
