@@ -30,7 +30,9 @@ def map_on_cluster(
     try:
         import distributed
     except ImportError as error:
-        raise SetupError("--cluster needs Dask; install it with: pip install 'taalash[cluster]'") from error
+        raise SetupError(
+            "--cluster needs the extra `cluster`: in the taalash checkout, run pip install '.[cluster]'"
+        ) from error
     try:
         client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
