@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ import av
 import numpy as np
 
 from taalash.audio import read_audio
+from taalash.features import musicnn
 from taalash.storage import cache_dir, replacing
 
 TAALASH = (sys.executable, "-m", "taalash")
@@ -57,6 +59,13 @@ def measure(command: Sequence[str | Path], *, repeats: int = 1, **environment: s
             seconds, kilobytes = map(float, figures.read().split())
         runs.append(Measured(seconds, kilobytes / 1024, done.stdout))
     return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
+def fresh_home(folder: str | Path) -> Path:
+    """Make `folder` a `TAALASH_HOME` that holds only the encoder: nothing cached, and not the user's library."""
+    musicnn.prepare()
+    shutil.copytree(cache_dir("encoders"), Path(folder, "cache", "encoders"))
+    return Path(folder)
 
 
 def songs(data: Path, count: int) -> list[Path]:

@@ -1,6 +1,5 @@
 """What the library's benchmarks share: many distinct files made quickly, and libraries that start empty."""
 
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,8 +7,8 @@ from pathlib import Path
 
 import av
 
-from taalash.features import musicnn
-from taalash.storage import cache_dir, replacing
+from benchmarks.common import fresh_home
+from taalash.storage import replacing
 
 
 def recut(source: Path, target: Path, start: float, share: float = 1.0) -> None:
@@ -30,7 +29,5 @@ def recut(source: Path, target: Path, start: float, share: float = 1.0) -> None:
 @contextmanager
 def empty_home(within: Path | None = None) -> Iterator[str]:
     """A `TAALASH_HOME` that holds nothing but the encoder."""
-    musicnn.prepare()
     with tempfile.TemporaryDirectory(dir=within) as home:
-        shutil.copytree(cache_dir("encoders"), Path(home, "cache", "encoders"))
-        yield home
+        yield str(fresh_home(home))

@@ -3,7 +3,6 @@
 python -m benchmarks.training [gtzan] [choices] [curve] [speed] [memory] [duplicates] [indian]
 """
 
-import shutil
 import tempfile
 from collections import Counter
 from dataclasses import replace
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import taalash
-from benchmarks.common import TAALASH, measure, parser, percent, print_table
+from benchmarks.common import TAALASH, fresh_home, measure, parser, percent, print_table
 from benchmarks.peer import essentia_command
 from recipes.indian_model import UNHEARD_SOURCE
 from taalash.datasets.dataset import Dataset
@@ -93,15 +92,10 @@ def curve(data: Path) -> None:
     print_table(("Recordings a class", "Top-1"), rows)
 
 
-def empty_home(folder: str) -> dict[str, str]:
-    shutil.copytree(cache_dir("encoders"), Path(folder, "cache", "encoders"))
-    return {"TAALASH_HOME": folder}
-
-
 def speed(data: Path) -> None:
     clips = [example.path for example in filtered(data).only(["train", "valid"]).examples]
     with tempfile.TemporaryDirectory() as folder:
-        home = empty_home(folder)
+        home = {"TAALASH_HOME": str(fresh_home(folder))}
         command = [*TAALASH, "train", data / "gtzan" / "filtered.csv", "-o", Path(folder, "m.taalash")]
         runs = {
             f"taalash train, {len(clips)} clips, {cache} cache": measure(command, **home) for cache in ("cold", "warm")
@@ -120,7 +114,7 @@ def memory(data: Path) -> None:
     ]
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
-        home, features = empty_home(folder), cache_dir("features")
+        home, features = {"TAALASH_HOME": str(fresh_home(folder))}, cache_dir("features")
         for number in range(10_000):
             turn, original = divmod(number, len(entries))
             path = Path(folder, "data", real.examples[original].label, f"{number}.mp3")

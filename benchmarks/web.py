@@ -16,8 +16,8 @@ import httpx
 import psutil
 
 import taalash
-from benchmarks.common import parser, print_table
-from benchmarks.web_common import fresh_home, milliseconds, served
+from benchmarks.common import fresh_home, parser, print_table
+from benchmarks.web_common import milliseconds, served
 from taalash.library import Library
 
 CLIENTS = 16

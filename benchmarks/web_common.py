@@ -14,17 +14,8 @@ import psutil
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.common import TAALASH
-from taalash.features import musicnn
-from taalash.storage import cache_dir
 
 _OFFLINE = ("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update")
-
-
-def fresh_home(folder: Path) -> Path:
-    """A `TAALASH_HOME` that holds only the encoder, so that the user's own library is left alone."""
-    musicnn.prepare()
-    shutil.copytree(cache_dir("encoders"), folder / "cache" / "encoders", dirs_exist_ok=True)
-    return folder
 
 
 @contextmanager

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.common import parser, print_table
-from benchmarks.web_common import chromium, fresh_home, milliseconds, served
+from benchmarks.common import fresh_home, parser, print_table
+from benchmarks.web_common import chromium, milliseconds, served
 from taalash import load_model
 from taalash.library import Library
 from taalash.library.queries import open_index

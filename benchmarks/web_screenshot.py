@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.web_common import chromium, fresh_home, served
+from benchmarks.common import fresh_home
+from benchmarks.web_common import chromium, served
 from taalash.audio import write_audio
 from taalash.tala.melody import synthesise_melody
 from taalash.tala.render import render_theka
