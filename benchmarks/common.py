@@ -14,8 +14,8 @@ import av
 import numpy as np
 
 from taalash.audio import read_audio
-from taalash.features import musicnn
-from taalash.storage import cache_dir, replacing
+from taalash.core.storage import cache_dir, replacing
+from taalash.encoders import musicnn
 
 TAALASH = (sys.executable, "-m", "taalash")
 # A child starts out as large as its parent, so the peak is read by a small process in between.

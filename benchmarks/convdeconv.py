@@ -22,14 +22,14 @@ import torch
 
 import taalash
 from benchmarks.common import TAALASH, measure, parser, percent, print_table
+from taalash.core.progress import no_progress
+from taalash.core.storage import cache_dir
 from taalash.datasets.dataset import Dataset
 from taalash.datasets.load import load_dataset
-from taalash.datasets.prepared import Prepared
 from taalash.datasets.splits import random_split
 from taalash.evaluation import compare
-from taalash.progress import no_progress
-from taalash.storage import cache_dir
 from taalash.training.assemble import fit_model
+from taalash.training.prepared import Prepared
 from taalash.training.protocol import Options
 from taalash.training.train import choose_recipe, hear_dataset
 

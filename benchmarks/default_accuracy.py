@@ -17,14 +17,14 @@ import taalash
 from benchmarks.common import parser, percent, print_table
 from recipes.default_corpus import NOT_MUSIC, Item
 from recipes.default_model import Heard, fit_default, fit_gate, heard_corpus, labelled
-from taalash.arrays import Floats
+from taalash.core.arrays import Floats
+from taalash.core.results import Result
 from taalash.datasets.load import load_dataset
-from taalash.datasets.prepared import Prepared
 from taalash.datasets.splits import grouped_folds
-from taalash.features import gate
-from taalash.features.summary import Summary
-from taalash.models.model import Model
-from taalash.models.result import Result
+from taalash.encoders import gate
+from taalash.encoders.summary import Summary
+from taalash.genre.model import Model
+from taalash.training.prepared import Prepared
 
 INDIAN = ("hindustani", "carnatic")
 # The sources, or Hindustani groups, that each of three rebuilds leaves out.

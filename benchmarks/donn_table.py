@@ -14,13 +14,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import parser, print_table
+from taalash.core.progress import no_progress
 from taalash.datasets.load import load_dataset
-from taalash.datasets.prepared import Prepared
 from taalash.datasets.splits import random_split
 from taalash.evaluation.compare import honest_folds, without_split
-from taalash.progress import no_progress
 from taalash.training import donn
 from taalash.training.assemble import as_examples, tuning_folds
+from taalash.training.prepared import Prepared
 from taalash.training.protocol import Options
 from taalash.training.swarms import SWARMS
 from taalash.training.train import choose_recipe, hear_dataset

@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 
 from benchmarks.common import fresh_home
-from taalash.storage import replacing
+from taalash.core.storage import replacing
 
 
 def recut(source: Path, target: Path, start: float, share: float = 1.0) -> None:

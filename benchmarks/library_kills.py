@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks.common import TAALASH, parser, print_table
 from benchmarks.library_common import empty_home
 from taalash.audio import read_audio
-from taalash.executors import map_in_threads
+from taalash.core.executors import map_in_threads
 from taalash.library import Library, tags
 from tests.library import formats
 

@@ -16,7 +16,7 @@ import psutil
 
 from benchmarks.common import TAALASH, measure, parser, print_table
 from benchmarks.library_common import empty_home, recut
-from taalash.storage import cache_dir
+from taalash.core.storage import cache_dir
 
 
 def watched_scan(folder: Path, home: str) -> tuple[float, float, dict]:

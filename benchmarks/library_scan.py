@@ -11,11 +11,11 @@ from benchmarks.common import TAALASH, measure, parser, print_table, songs
 from benchmarks.library_common import empty_home, recut
 from benchmarks.peer import essentia_command
 from taalash.audio import AudioFile
-from taalash.executors.processes import map_in_processes
-from taalash.features.listening import EXCERPTS
-from taalash.features.windows import RATE, WINDOW_SECONDS
+from taalash.core.executors.processes import map_in_processes
+from taalash.core.storage import cache_dir
+from taalash.encoders.listening import EXCERPTS
+from taalash.encoders.windows import RATE, WINDOW_SECONDS
 from taalash.library.talas import hear_tala
-from taalash.storage import cache_dir
 
 
 def decode_excerpts(path: Path) -> None:

@@ -14,10 +14,10 @@ import numpy as np
 
 from benchmarks.common import TAALASH, measure, parser, percent, print_table
 from benchmarks.library_common import empty_home
+from taalash.core.storage import cache_dir
 from taalash.library import Library, Order, Query, records
 from taalash.library.places import Stamp
 from taalash.library.queries import open_index
-from taalash.storage import cache_dir
 
 
 def quality(library: Library, gtzan: Path):

@@ -12,8 +12,8 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from taalash.features.musicnn.wheel import obtain_wheel
-from taalash.storage import cache_dir
+from taalash.core.storage import cache_dir
+from taalash.encoders.musicnn.wheel import obtain_wheel
 
 _FREEZE = """
 import sys

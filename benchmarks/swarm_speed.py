@@ -16,12 +16,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import parser, print_table
 from taalash.datasets.load import load_dataset
-from taalash.datasets.prepared import prepare
 from taalash.datasets.splits import random_split
 from taalash.training import swarms
 from taalash.training.assemble import as_examples
 from taalash.training.donn.inputs import Inputs
 from taalash.training.donn.network import Network, PopulationLoss, Rows, Shape
+from taalash.training.prepared import prepare
 from taalash.training.train import choose_recipe
 
 SHAPE, EVALUATIONS, SEEDS = Shape(10, 15, 11), 5730, range(5)  # 30 cats for 100 rounds

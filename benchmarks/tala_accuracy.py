@@ -11,14 +11,14 @@ from benchmarks.common import parser, percent, print_table
 from recipes import made_noises
 from recipes.tala_studio import Studio, lehras, rows_of
 from taalash.audio import find_audio, read_audio
+from taalash.core.executors import map_in_threads
 from taalash.datasets.load import load_dataset
 from taalash.evaluation.tala import read_annotation, timing_scores
-from taalash.executors import map_in_threads
 from taalash.tala.performance import perform
 from taalash.tala.recognise import find_tala
 from taalash.tala.render import overlay
 from taalash.tala.strokes import RATE
-from taalash.tala.thekas import LOOKALIKES, TALAS
+from taalash.theory.talas import LOOKALIKES, TALAS
 
 HEADER = ("Recordings", "n", "Top-1", "Answered `ok`", "Wrong `ok`", "Tempo within 4 %", "Sam F-measure")
 

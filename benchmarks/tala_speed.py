@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.common import TAALASH, measure, parser, print_table
 from taalash.audio import read_audio, write_audio
-from taalash.storage import cache_dir
+from taalash.core.storage import cache_dir
 
 RATE = 44_100
 

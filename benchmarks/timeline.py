@@ -16,12 +16,12 @@ import taalash
 from benchmarks.common import parser, percent, print_table
 from recipes import made_noises
 from taalash.audio import AudioArray, read_audio
+from taalash.core.executors import map_in_threads
 from taalash.datasets.dataset import Example
 from taalash.datasets.load import load_dataset
-from taalash.executors import map_in_threads
-from taalash.features.windows import RATE, WINDOW_SECONDS
-from taalash.models.smoothers import SMOOTHERS, Smoother
-from taalash.models.timeline import Section, Step, score_windows, sections_of
+from taalash.encoders.windows import RATE, WINDOW_SECONDS
+from taalash.genre.smoothers import SMOOTHERS, Smoother
+from taalash.genre.timeline import Section, Step, score_windows, sections_of
 
 GRID = {
     "bryson-frazier": list(product((0.03, 0.06, 0.12, 0.25, 0.5, 1), [1])),

@@ -15,16 +15,16 @@ import taalash
 from benchmarks.common import TAALASH, fresh_home, measure, parser, percent, print_table
 from benchmarks.peer import essentia_command
 from recipes.indian_model import UNHEARD_SOURCE
+from taalash.audio.fingerprint import overlapping
+from taalash.core.storage import cache_dir
 from taalash.datasets.dataset import Dataset
 from taalash.datasets.load import load_dataset
-from taalash.datasets.prepared import Prepared, prepare
+from taalash.encoders import extraction
+from taalash.encoders.cache import content_hash, load_entry, store_entry
+from taalash.encoders.recipe import Recipe
 from taalash.evaluation import compare
-from taalash.features import extraction
-from taalash.features.cache import content_hash, load_entry, store_entry
-from taalash.features.fingerprint import overlapping
-from taalash.features.recipe import Recipe
-from taalash.storage import cache_dir
 from taalash.training.assemble import fit_model
+from taalash.training.prepared import Prepared, prepare
 from taalash.training.protocol import Options
 
 MUSICNN = Recipe.parse("musicnn")

@@ -16,14 +16,14 @@ import soxr
 
 from recipes import made_noises
 from taalash import demo
-from taalash.arrays import Floats
 from taalash.audio import read_audio
-from taalash.errors import AudioError
-from taalash.features import musicnn
-from taalash.features.augment import augmented
-from taalash.features.cache import load_entry, store_entry
-from taalash.features.windows import RATE, consecutive_windows, levelled, window_mel
-from taalash.storage import cache_dir
+from taalash.audio.effects import augmented
+from taalash.core.arrays import Floats
+from taalash.core.errors import AudioError
+from taalash.core.storage import cache_dir
+from taalash.encoders import musicnn
+from taalash.encoders.cache import load_entry, store_entry
+from taalash.encoders.windows import RATE, consecutive_windows, levelled, window_mel
 
 NOT_MUSIC, UNLABELLED = "not_music", "unlabelled"
 

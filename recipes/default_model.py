@@ -26,19 +26,19 @@ from recipes.default_corpus import (
     embeddings,
     items,
 )
-from taalash.arrays import Floats, Ints
-from taalash.audio import AudioFile
+from taalash.audio import AudioFile, fingerprint
+from taalash.core.arrays import Floats, Ints
 from taalash.datasets import groups
 from taalash.datasets.dataset import Dataset, Example
-from taalash.datasets.prepared import Prepared
-from taalash.features import fingerprint, gate
-from taalash.features.cache import content_hash, entry_path, load_entry, store_entry
-from taalash.features.extraction import Recording
-from taalash.features.recipe import Recipe
-from taalash.features.summary import Summary
+from taalash.encoders import gate
+from taalash.encoders.cache import content_hash, entry_path, load_entry, store_entry
+from taalash.encoders.extraction import Recording
+from taalash.encoders.recipe import Recipe
+from taalash.encoders.summary import Summary
+from taalash.genre.model import Model
 from taalash.models.file import BUILTIN_FOLDER
-from taalash.models.model import Model
 from taalash.training.assemble import fit_model
+from taalash.training.prepared import Prepared
 from taalash.training.protocol import Options
 
 Heard = Sequence[tuple[Item, list[Floats]]]

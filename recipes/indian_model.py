@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from taalash.arrays import Floats
-from taalash.datasets.dataset import OTHER
+from taalash.core.arrays import Floats
+from taalash.core.progress import no_progress
 from taalash.datasets.groups import Grouping
 from taalash.datasets.load import load_dataset
-from taalash.datasets.prepared import Prepared, prepare
 from taalash.models.file import BUILTIN_FOLDER
-from taalash.progress import no_progress
+from taalash.theory.vocabulary import OTHER
 from taalash.training.assemble import fit_model
+from taalash.training.prepared import Prepared, prepare
 from taalash.training.protocol import Options
 from taalash.training.train import choose_recipe, hear_dataset
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from taalash.arrays import Floats
 from taalash.audio import read_audio
-from taalash.features.augment import coloured_noise, in_room
-from taalash.features.windows import RATE
+from taalash.audio.effects import coloured_noise, in_room
+from taalash.core.arrays import Floats
+from taalash.encoders.windows import RATE
 
 LENGTH = 6 * RATE
 TIME = np.arange(LENGTH) / RATE

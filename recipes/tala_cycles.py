@@ -16,7 +16,7 @@ from taalash.tala.grids import FEATURES, FIRST_STATE, KINDS, STATES, describe_be
 from taalash.tala.performance import invent_tala, perform
 from taalash.tala.pulse import TEMPO_BANDS, band_period, both_phases, track_pulse
 from taalash.tala.strokes import TRAITS, Strokes
-from taalash.tala.thekas import LOOKALIKES, TALAS
+from taalash.theory.talas import LOOKALIKES, TALAS
 
 BEATS = 64
 HEARINGS = 3

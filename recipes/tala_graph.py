@@ -5,7 +5,7 @@ import warnings
 
 import torch
 
-from taalash.graphs import OPSET
+from taalash.core.graphs import OPSET
 from taalash.tala.grids import FEATURES, STATES
 from taalash.tala.strokes import BANDS
 

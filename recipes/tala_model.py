@@ -23,7 +23,7 @@ from recipes.tala_studio import Studio
 from taalash.evaluation.tala import evaluate_tala
 from taalash.models.file import BUILTIN_FOLDER, ModelFile, write_model_file
 from taalash.tala import strokes as hearing
-from taalash.tala.thekas import LOOKALIKES, TALAS
+from taalash.theory.talas import LOOKALIKES, TALAS
 
 CLIPS, PERFORMANCES = 9000, 30_000
 PLANS = {

@@ -8,7 +8,7 @@ from torch.nn import functional
 from taalash.tala.bols import SOUNDS
 from taalash.tala.performance import Performance, perform
 from taalash.tala.strokes import BANDS, HOP, RATE, TRAITS, spectra
-from taalash.tala.thekas import LOOKALIKES, TALAS
+from taalash.theory.talas import LOOKALIKES, TALAS
 
 SECONDS = 5
 FRAMES = SECONDS * RATE // HOP

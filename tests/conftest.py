@@ -15,7 +15,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 @pytest.fixture(scope="session")
 def built_encoders(request):
     """The encoder's cache folder. It is kept between runs, so that the wheel is fetched once."""
-    from taalash.features import musicnn
+    from taalash.encoders import musicnn
 
     home = request.config.cache.mkdir("taalash-home")
     with pytest.MonkeyPatch.context() as patch:

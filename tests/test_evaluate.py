@@ -7,9 +7,10 @@ import pytest
 from sklearn import metrics as reference
 
 import taalash
-from taalash import demo, metrics
-from taalash.errors import DatasetError
+from taalash import demo
+from taalash.core.errors import DatasetError
 from taalash.evaluation.report import render_report
+from taalash.training import metrics
 from tests.media import noise, save
 from tests.tables import blobs, write_table
 

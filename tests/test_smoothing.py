@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from pykalman import AdditiveUnscentedKalmanFilter, KalmanFilter
 
 from taalash import smoothing
-from taalash.metrics import softmax
-from taalash.models.smoothers import SMOOTHERS
+from taalash.core.arrays import softmax
+from taalash.genre.smoothers import SMOOTHERS
 from taalash.smoothing import Estimate, StateSpace
 
 quick = settings(max_examples=30, deadline=None, derandomize=True)

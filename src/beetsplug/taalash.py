@@ -9,8 +9,8 @@ from beets import config, ui
 from beets.library import Item
 from beets.plugins import BeetsPlugin
 
-from taalash.errors import TaalashError
-from taalash.text import printable
+from taalash.core.errors import TaalashError
+from taalash.core.text import printable
 
 if TYPE_CHECKING:
     from taalash.library.lookup import GenreLookup

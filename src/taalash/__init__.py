@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from taalash.errors import TaalashError as TaalashError
+from taalash.core.errors import TaalashError as TaalashError
 
 __version__ = "0.1.0"
 
@@ -11,37 +11,37 @@ __version__ = "0.1.0"
 _HOMES = {
     "Evaluation": "evaluation.result",
     "Library": "library",
-    "Model": "models.model",
-    "Result": "models.result",
+    "Model": "genre.model",
+    "Result": "core.results",
     "TalaResult": "tala.result",
-    "Section": "models.timeline",
-    "Timeline": "models.timeline",
-    "classify": "models.model",
-    "classify_all": "models.model",
+    "Section": "genre.timeline",
+    "Timeline": "genre.timeline",
+    "classify": "genre.model",
+    "classify_all": "genre.model",
     "compare": "evaluation.compare",
     "evaluate": "evaluation.evaluate",
     "find_tala": "tala.recognise",
-    "load_model": "models.model",
-    "follow": "models.timeline",
-    "timeline": "models.timeline",
+    "load_model": "genre.model",
+    "follow": "genre.timeline",
+    "timeline": "genre.timeline",
     "train": "training.train",
 }
 __all__ = ["TaalashError", *_HOMES]
 
 if TYPE_CHECKING:
+    from taalash.core.results import Result as Result
     from taalash.evaluation.compare import compare as compare
     from taalash.evaluation.evaluate import evaluate as evaluate
     from taalash.evaluation.result import Evaluation as Evaluation
+    from taalash.genre.model import Model as Model
+    from taalash.genre.model import classify as classify
+    from taalash.genre.model import classify_all as classify_all
+    from taalash.genre.model import load_model as load_model
+    from taalash.genre.timeline import Section as Section
+    from taalash.genre.timeline import Timeline as Timeline
+    from taalash.genre.timeline import follow as follow
+    from taalash.genre.timeline import timeline as timeline
     from taalash.library import Library as Library
-    from taalash.models.model import Model as Model
-    from taalash.models.model import classify as classify
-    from taalash.models.model import classify_all as classify_all
-    from taalash.models.model import load_model as load_model
-    from taalash.models.result import Result as Result
-    from taalash.models.timeline import Section as Section
-    from taalash.models.timeline import Timeline as Timeline
-    from taalash.models.timeline import follow as follow
-    from taalash.models.timeline import timeline as timeline
     from taalash.tala.recognise import find_tala as find_tala
     from taalash.tala.result import TalaResult as TalaResult
     from taalash.training.train import train as train

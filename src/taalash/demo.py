@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from taalash.arrays import Floats
 from taalash.audio import write_audio
+from taalash.core.arrays import Floats
 from taalash.tala.render import render_theka
 
 RATE = 22_050

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from taalash.arrays import Floats
+from taalash.core.arrays import Floats
 
 
 class Estimate(NamedTuple):

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from taalash.audio import AudioArray, AudioFile, AudioPipe, find_audio, read_audio, through_codec
-from taalash.errors import AudioError
+from taalash.core.errors import AudioError
 from tests.media import noise, save
 
 RATE = 16_000

@@ -9,9 +9,9 @@ from taalash import demo
 from taalash.datasets.dataset import Example
 from taalash.datasets.groups import group, ties_of
 from taalash.datasets.load import load_dataset
-from taalash.datasets.prepared import prepare
 from taalash.datasets.splits import grouped_folds
-from taalash.features.recipe import Recipe
+from taalash.encoders.recipe import Recipe
+from taalash.training.prepared import prepare
 from tests.media import save
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from taalash.core.errors import DatasetError
 from taalash.datasets.load import load_dataset
-from taalash.datasets.vocabulary import known_names, unify
-from taalash.errors import DatasetError
+from taalash.theory.vocabulary import known_names, unify
 
 MANIFEST = "path,label,artist,split\na/1.mp3,thumri,Asha,train\nb/2.mp3,kajri,,val\n"
 TABLE = "filename,length,sr,x,y,label\na.wav,9,22050,0.5,-1e3,jazz\nb.wav,8,22050,1.25,2,pop\n"

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import taalash
-from taalash.errors import SetupError
+from taalash.core.errors import SetupError
 from taalash.library import Library, ScanOptions
 
 distributed = pytest.importorskip("distributed")
@@ -71,7 +71,7 @@ def _is_at_work(process):
 
 
 def test_an_absent_scheduler_is_reported(home, music, monkeypatch):
-    monkeypatch.setattr("taalash.executors.cluster._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("taalash.core.executors.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(SetupError, match="no Dask scheduler answers"):

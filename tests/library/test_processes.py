@@ -5,8 +5,8 @@ import time
 import psutil
 import pytest
 
-from taalash.errors import SetupError
-from taalash.executors.processes import Lost, map_in_processes
+from taalash.core.errors import SetupError
+from taalash.core.executors.processes import Lost, map_in_processes
 from taalash.library import Library, ScanOptions
 from taalash.library.analysis import Analyst
 from tests.library.conftest import counts

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 import taalash
-from taalash.errors import LibraryError, UsageError
+from taalash.core.errors import LibraryError, UsageError
 from taalash.library import Library, Query, ScanOptions
 from tests.library.conftest import counts, names
 

@@ -10,7 +10,7 @@ import pytest
 import taalash
 from taalash import demo
 from taalash.audio import read_audio, write_audio
-from taalash.errors import AudioError, LibraryError, UsageError
+from taalash.core.errors import AudioError, LibraryError, UsageError
 from taalash.library import Library, Order, Query, m3u8
 from tests.library.conftest import names
 

@@ -12,9 +12,9 @@ from mutagen import flac
 
 from taalash import demo
 from taalash.audio import write_audio
-from taalash.errors import LibraryError
+from taalash.audio.identity import IdentifiedFile
+from taalash.core.errors import LibraryError
 from taalash.library import Library, Query, tags
-from taalash.library.identity import IdentifiedFile
 from tests.library.conftest import names
 
 INDEX_1 = f"""

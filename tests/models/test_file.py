@@ -10,7 +10,7 @@ import pytest
 
 import taalash
 from taalash import demo
-from taalash.errors import ModelError
+from taalash.core.errors import ModelError
 from taalash.models.file import BUILTIN_FOLDER, pack, read_model_file, write_model_file
 
 DEFAULT = BUILTIN_FOLDER / "default.taalash"

@@ -8,7 +8,7 @@ from matplotlib import image
 
 import taalash
 from taalash.audio import read_audio, write_audio
-from taalash.errors import DatasetError
+from taalash.core.errors import DatasetError
 from taalash.tala.plot import write_plot
 
 

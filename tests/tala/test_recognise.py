@@ -12,7 +12,7 @@ from taalash.tala.melody import synthesise_melody
 from taalash.tala.performance import perform
 from taalash.tala.render import overlay, play, render_theka
 from taalash.tala.strokes import RATE
-from taalash.tala.thekas import LOOKALIKES, TALAS, Tala
+from taalash.theory.talas import LOOKALIKES, TALAS, Tala
 
 OTHER_CYCLES = (
     Tala("nine", (1,), (), "dha dhin na dha tin na dhi dhi na"),

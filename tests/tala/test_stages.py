@@ -8,7 +8,7 @@ from taalash.tala.pulse import TEMPO_BANDS, band_period, track_pulse
 from taalash.tala.recognise import builtin_networks
 from taalash.tala.render import render_theka
 from taalash.tala.strokes import RATE, TRAITS, Strokes, hear_strokes
-from taalash.tala.thekas import TALAS
+from taalash.theory.talas import TALAS
 
 
 def strokes_at(times):

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from taalash.audio import write_audio
-from taalash.datasets.vocabulary import unify
-from taalash.errors import DatasetError, UsageError
+from taalash.core.errors import DatasetError, UsageError
 from taalash.tala.bols import SOUNDS, choose_fingering, matras_of, spell_out
 from taalash.tala.drums import assemble_kit, read_kit, synthesise_kit
 from taalash.tala.performance import invent_tala, perform
 from taalash.tala.render import equalise, overlay, play, render_theka
 from taalash.tala.strokes import RATE
-from taalash.tala.thekas import LOOKALIKES, TALAS, laya
+from taalash.theory.talas import LOOKALIKES, TALAS, laya
+from taalash.theory.vocabulary import unify
 
 EVERY_TALA = pytest.mark.parametrize("tala", [*TALAS.values(), *LOOKALIKES], ids=lambda tala: tala.name)
 

@@ -6,9 +6,9 @@ import pytest
 
 import taalash
 from taalash import demo
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
+from taalash.core.graphs import open_session
 from taalash.evaluation.report import render_report
-from taalash.graphs import open_session
 from taalash.models.file import ModelFile, read_model_file, write_model_file
 from tests.media import save
 from tests.tables import blobs, write_table

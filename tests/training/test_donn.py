@@ -6,9 +6,9 @@ import pytest
 
 import taalash
 from taalash import demo
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
+from taalash.core.graphs import open_session
 from taalash.evaluation.report import render_report
-from taalash.graphs import open_session
 from taalash.training import donn
 from taalash.training.donn import adam, pruning
 from taalash.training.donn.inputs import rank_features

@@ -5,8 +5,8 @@ import pytest
 
 import taalash
 from taalash import demo
-from taalash.errors import ModelError, SetupError
-from taalash.features import hub
+from taalash.core.errors import ModelError, SetupError
+from taalash.encoders import hub
 from tests.media import save
 
 pytest.importorskip("transformers")

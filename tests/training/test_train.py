@@ -8,10 +8,10 @@ import pytest
 
 import taalash
 from taalash import demo
-from taalash.datasets.vocabulary import known_names
-from taalash.errors import DatasetError, ModelError, UsageError
+from taalash.core.errors import DatasetError, ModelError, UsageError
+from taalash.encoders import extraction
 from taalash.evaluation.evaluate import classify_table
-from taalash.features import extraction
+from taalash.theory.vocabulary import known_names
 from tests.media import noise, save
 from tests.tables import blobs, write_table
 

@@ -1,7 +1,7 @@
 import pytest
 from starlette.testclient import TestClient
 
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
 from taalash.web.app import create_app
 from taalash.web.settings import Settings, token_for
 from tests.web.conftest import FORM_START, begin_upload, eventually, ids, post, serving

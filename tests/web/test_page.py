@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from benchmarks.web_common import chromium
 from benchmarks.web_library import fill_index
 from taalash.audio import write_audio
-from taalash.datasets.vocabulary import known_names
 from taalash.library import Library
+from taalash.theory.vocabulary import known_names
 from tests.web.conftest import MARKUP, ids, post, serving
 
 PHONE = {"width": 360, "height": 740}

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import soxr
 
-from taalash.arrays import Floats
-from taalash.errors import AudioError
+from taalash.core.arrays import Floats
+from taalash.core.errors import AudioError
 
 MAX_SECONDS = 24 * 3600
 MAX_CHANNELS = 32

@@ -9,7 +9,7 @@ import av
 from av.audio.stream import AudioStream
 from av.container import InputContainer
 
-from taalash.errors import AudioError
+from taalash.core.errors import AudioError
 
 # Playlist and concatenation formats are left out: they would open other files and addresses.
 _FORMATS = (

@@ -10,10 +10,10 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from taalash.arrays import Floats
 from taalash.audio.base import MAX_SECONDS, Audio
 from taalash.audio.container import default_stream, open_file, open_pipe
-from taalash.errors import AudioError
+from taalash.core.arrays import Floats
+from taalash.core.errors import AudioError
 
 # Decoders need a few frames before the wanted one to fill their state.
 _RUN_UP_SECONDS = 0.15

@@ -10,11 +10,11 @@ import av
 import numpy as np
 from av.audio.stream import AudioStream
 
-from taalash.arrays import Floats
 from taalash.audio.base import joined
 from taalash.audio.decode import AudioPipe
-from taalash.errors import UsageError
-from taalash.storage import replacing
+from taalash.core.arrays import Floats
+from taalash.core.errors import UsageError
+from taalash.core.storage import replacing
 
 # suffix -> (container, codec)
 _ENCODINGS = {

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from taalash.arrays import Floats
 from taalash.audio.base import Audio, joined
 from taalash.audio.decode import AudioFile
-from taalash.errors import AudioError, UsageError
+from taalash.core.arrays import Floats
+from taalash.core.errors import AudioError, UsageError
 
 Source: TypeAlias = str | os.PathLike[str] | NDArray[Any]
 

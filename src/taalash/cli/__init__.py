@@ -21,7 +21,7 @@ from taalash.cli import (
     train,
 )
 from taalash.cli.messages import say, show_log_messages
-from taalash.errors import TaalashError
+from taalash.core.errors import TaalashError
 
 app = typer.Typer(
     help="Name a recording's genre and tala, learn a collection's own genres, and organise a music library.",

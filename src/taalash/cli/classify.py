@@ -10,10 +10,10 @@ from taalash.cli.messages import say, status_line
 from taalash.cli.options import EncoderFoldersOption, FormatOption, ModelOption
 from taalash.cli.output import Column, Format, Row, clock, print_rows
 from taalash.cli.side_files import LabelsOption
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from taalash.models.result import Result
+    from taalash.core.results import Result
 
 
 def classify(
@@ -33,7 +33,7 @@ def classify(
 ) -> None:
     """Name the genre of files and folders."""
     from taalash.audio import find_audio
-    from taalash.models.model import classify_all, load_model
+    from taalash.genre.model import classify_all, load_model
 
     loaded = load_model(model, encoder_folders=encoder or ())
     results: Iterable[Result]

@@ -38,7 +38,7 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled recordings that it was not trained on."""
     from taalash.evaluation.evaluate import evaluate
-    from taalash.models.model import load_model
+    from taalash.genre.model import load_model
 
     check_writable(report)
     loaded = model if model == "tala" else load_model(model, encoder_folders=encoder or ())

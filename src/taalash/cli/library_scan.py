@@ -10,11 +10,11 @@ from taalash.cli.library_search import ListFormat, print_tracks
 from taalash.cli.messages import say, status_line
 from taalash.cli.options import ClusterOption, EncoderFoldersOption, FormatOption
 from taalash.cli.output import Format, print_document, print_table
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
 
 if TYPE_CHECKING:
+    from taalash.genre.model import Model
     from taalash.library import Library
-    from taalash.models.model import Model
 
 PathsArgument: TypeAlias = Annotated[list[Path], typer.Argument(help="Folders and files.", readable=False)]
 LibraryModelOption: TypeAlias = Annotated[
@@ -62,7 +62,7 @@ def scan(
 
 def chosen_model(library: "Library", name: str | None, encoder_folders: list[Path] | None) -> "Model | None":
     """The model that the options name, or None for the library's own."""
-    from taalash.models.model import load_model
+    from taalash.genre.model import load_model
 
     if name is None and not encoder_folders:
         return None

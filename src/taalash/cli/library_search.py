@@ -10,7 +10,7 @@ import typer
 
 from taalash.cli.messages import say
 from taalash.cli.output import Column, Format, Row, clock, print_rows
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
 
 if TYPE_CHECKING:
     from taalash.library import Track

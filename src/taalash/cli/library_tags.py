@@ -10,7 +10,7 @@ from taalash.cli.library_scan import LibraryModelOption, PathsArgument, chosen_m
 from taalash.cli.messages import say, status_line
 from taalash.cli.options import EncoderFoldersOption, FormatOption
 from taalash.cli.output import Column, Format, Row, print_rows
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
 
 _COLUMNS = (
     Column("Action", 11, lambda row: row["action"]),

@@ -5,7 +5,7 @@ import shutil
 import sys
 import time
 
-from taalash.text import printable
+from taalash.core.text import printable
 
 
 class StatusLine:

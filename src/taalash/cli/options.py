@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from taalash.cli.output import Format
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
 
 FormatOption: TypeAlias = Annotated[Format, typer.Option("--format", help="How to print the results.")]
 ModelOption: TypeAlias = Annotated[

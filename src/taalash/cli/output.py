@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any, TypeAlias
 
 from taalash.cli.messages import status_line
-from taalash.text import printable, spreadsheet_cell, to_json
+from taalash.core.text import printable, spreadsheet_cell, to_json
 
 Row: TypeAlias = Mapping[str, Any]
 

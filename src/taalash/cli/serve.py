@@ -8,7 +8,7 @@ import typer
 
 from taalash.cli.messages import say
 from taalash.cli.options import EncoderFoldersOption
-from taalash.errors import SetupError
+from taalash.core.errors import SetupError
 
 
 def serve(
@@ -29,7 +29,7 @@ def serve(
     """Start the web page and its HTTP API."""
     if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
         raise SetupError("the web page needs the extra `web`: in the taalash checkout, run pip install '.[web]'")
-    from taalash.models.model import load_model
+    from taalash.genre.model import load_model
     from taalash.web.app import create_app
     from taalash.web.server import address, listen, server_for
     from taalash.web.settings import Settings, token_for

@@ -8,7 +8,7 @@ from typing import Annotated, TypeAlias
 import typer
 
 from taalash.cli.options import check_writable
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
 
 LabelsOption: TypeAlias = Annotated[
     Path | None, typer.Option(metavar="FILE.txt", help="Write a label track for Audacity or Sonic Visualiser.")

@@ -11,8 +11,8 @@ from taalash.cli.messages import say, status_line
 from taalash.cli.options import FormatOption
 from taalash.cli.output import Column, Format, Row, clock, print_rows
 from taalash.cli.side_files import LabelsOption, side_files
-from taalash.errors import AudioError, UsageError
-from taalash.tala.thekas import TALAS, Tala
+from taalash.core.errors import AudioError, UsageError
+from taalash.theory.talas import TALAS, Tala
 
 if TYPE_CHECKING:
     from taalash.tala.result import TalaResult
@@ -37,7 +37,7 @@ def tala(
     With several recordings, give --plot, --labels and --click a folder.
     """
     from taalash.audio import find_audio
-    from taalash.executors import map_in_threads
+    from taalash.core.executors import map_in_threads
     from taalash.tala.recognise import find_tala
 
     files = list(find_audio(paths))

@@ -11,10 +11,10 @@ from taalash.cli.classify import genre_columns, score_cells
 from taalash.cli.messages import say, status_line
 from taalash.cli.output import Column, Format, Row, clock, print_rows
 from taalash.cli.side_files import side_files
-from taalash.errors import AudioError
-from taalash.models import timeline_views
-from taalash.models.model import Model
-from taalash.models.timeline import follow, timeline
+from taalash.core.errors import AudioError
+from taalash.genre import timeline_views
+from taalash.genre.model import Model
+from taalash.genre.timeline import follow, timeline
 
 
 def show_timelines(

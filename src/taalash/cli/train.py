@@ -9,7 +9,7 @@ import typer
 from taalash.cli.messages import say, status_line
 from taalash.cli.options import ClusterOption, FormatOption, check_writable, parse_settings
 from taalash.cli.output import Format, Row, print_document, print_table
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
 
 if TYPE_CHECKING:
     from taalash.datasets.layouts import Target
@@ -65,8 +65,8 @@ def train(
     """Learn a model from labelled recordings."""
     import zipfile
 
-    from taalash.executors import map_in_threads
-    from taalash.features.on_cluster import cluster_mapper
+    from taalash.core.executors import map_in_threads
+    from taalash.encoders.on_cluster import cluster_mapper
     from taalash.training.train import train
 
     check_writable(output)

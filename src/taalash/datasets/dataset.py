@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
-from taalash.arrays import Floats
+from taalash.core.arrays import Floats
 
 Split: TypeAlias = Literal["train", "valid", "test"]
-OTHER = "other"
 SPLIT_NAMES: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("valid", "val", "validation", "dev"), "valid"),

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from taalash.audio import find_audio
+from taalash.core.errors import DatasetError
 from taalash.datasets.dataset import SPLIT_NAMES, Dataset, Example, Split
-from taalash.errors import DatasetError
 
 # The folders in which GTZAN, Indian Music Genre and the tabla set keep their classes.
 _CLASS_ROOTS = ("genres", "genres_original", "genrenew", "tablaDataset")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 
-from taalash.arrays import Ints
+from taalash.core.arrays import Ints
 from taalash.datasets.dataset import Example
 
 _NOBODY = re.compile(

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from taalash.audio import find_audio
+from taalash.core.errors import DatasetError
 from taalash.datasets.dataset import Dataset, Example
-from taalash.datasets.vocabulary import label_key
-from taalash.errors import DatasetError
+from taalash.theory.vocabulary import label_key
 
 Target: TypeAlias = Literal["form", "tala"]
 

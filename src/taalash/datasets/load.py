@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
+from taalash.core.errors import DatasetError
 from taalash.datasets.dataset import Dataset
 from taalash.datasets.folders import read_folders
 from taalash.datasets.layouts import Target, read_rhythm_set, read_saraga
 from taalash.datasets.manifest import locate, read_manifest
 from taalash.datasets.sheets import PATH_COLUMNS, read_sheet
 from taalash.datasets.tables import feature_columns, read_table
-from taalash.datasets.vocabulary import unify
-from taalash.errors import DatasetError
+from taalash.theory.vocabulary import unify
 
 DatasetLike: TypeAlias = Dataset | str | os.PathLike[str]
 

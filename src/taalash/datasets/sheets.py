@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from taalash.errors import DatasetError
+from taalash.core.errors import DatasetError
 
 PATH_COLUMNS = ("path", "file_path", "filepath", "filename", "file_name", "file")
 _LABEL_COLUMNS = ("label", "genre", "class", "tala", "taal")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from taalash.arrays import Ints
+from taalash.core.arrays import Ints
 
 FOLDS = 5
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from taalash.datasets.dataset import OTHER
+from taalash.core.errors import DatasetError, UsageError
+from taalash.core.progress import Progress, no_progress
 from taalash.datasets.layouts import Target
 from taalash.datasets.load import DatasetLike, load_dataset
-from taalash.datasets.prepared import Prepared, split_overlaps
 from taalash.datasets.splits import FOLDS, grouped_folds, random_split
-from taalash.errors import DatasetError, UsageError
 from taalash.evaluation.evaluate import answer_cases, stranger_notes
 from taalash.evaluation.result import Case, Evaluation, score
-from taalash.progress import Progress, no_progress
+from taalash.theory.vocabulary import OTHER
 from taalash.training.assemble import caveats, fit_model
+from taalash.training.prepared import Prepared, split_overlaps
 from taalash.training.protocol import Fold, Options, architecture
 from taalash.training.train import choose_recipe, hear_dataset
 

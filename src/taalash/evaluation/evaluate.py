@@ -9,21 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
+from taalash.core.errors import DatasetError, ModelError
+from taalash.core.executors import map_in_threads
+from taalash.core.progress import Progress, no_progress
+from taalash.core.results import Result
 from taalash.datasets.dataset import Dataset, Example
 from taalash.datasets.layouts import Target
 from taalash.datasets.load import DatasetLike, load_dataset
-from taalash.datasets.prepared import Prepared, prepare, split_overlaps, table_recordings
 from taalash.datasets.sheets import read_sheet
 from taalash.datasets.tables import read_table
-from taalash.datasets.vocabulary import label_key
-from taalash.errors import DatasetError, ModelError
+from taalash.encoders.extraction import Recording
 from taalash.evaluation.result import Case, Evaluation, score
-from taalash.executors import map_in_threads
-from taalash.features.extraction import Recording
+from taalash.genre.model import Model, ModelLike, load_model
 from taalash.models.memory import recognise
-from taalash.models.model import Model, ModelLike, load_model
-from taalash.models.result import Result
-from taalash.progress import Progress, no_progress
+from taalash.theory.vocabulary import label_key
+from taalash.training.prepared import Prepared, prepare, split_overlaps, table_recordings
 
 log = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from taalash.exports import render_figure
-from taalash.metrics import CalibrationBin
-from taalash.text import printable
+from taalash.core.exports import render_figure
+from taalash.core.text import printable
+from taalash.training.metrics import CalibrationBin
 
 # Text stays text, so that the browser's fonts shape Devanagari and `$` starts no formula.
 STYLE: dict[Any, Any] = {

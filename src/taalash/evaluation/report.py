@@ -8,10 +8,10 @@ from typing import Any
 import jinja2
 
 from taalash import __version__
+from taalash.core.storage import replacing
+from taalash.core.text import printable
 from taalash.evaluation import plots
 from taalash.evaluation.result import Evaluation
-from taalash.storage import replacing
-from taalash.text import printable
 
 _PROTOCOLS = {
     "given": "the given recordings",

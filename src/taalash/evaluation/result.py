@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from taalash import metrics
-from taalash.models.result import Result
+from taalash.core.results import Result
+from taalash.training import metrics
 
 _MISTAKES = 20
 

@@ -9,19 +9,19 @@ from typing import NamedTuple
 import mir_eval
 import numpy as np
 
-from taalash.arrays import Floats
+from taalash.core.arrays import Floats
+from taalash.core.errors import DatasetError
+from taalash.core.executors import map_in_threads
+from taalash.core.progress import Progress, no_progress
+from taalash.core.results import Result
 from taalash.datasets.dataset import Example
 from taalash.datasets.load import DatasetLike, load_dataset
-from taalash.errors import DatasetError
 from taalash.evaluation.evaluate import stranger_notes
 from taalash.evaluation.result import Case, Evaluation, score
-from taalash.executors import map_in_threads
 from taalash.models.file import read_model_file
-from taalash.models.result import Result
-from taalash.progress import Progress, no_progress
 from taalash.tala.recognise import find_tala
 from taalash.tala.result import TalaResult
-from taalash.tala.thekas import TALAS
+from taalash.theory.talas import TALAS
 
 TEMPO_TOLERANCE = 0.04
 SAM_WINDOW_SECONDS = 0.07

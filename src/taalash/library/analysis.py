@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 
-from taalash.errors import AudioError
-from taalash.features.summary import Summary
-from taalash.library.identity import IdentifiedFile
+from taalash.audio.identity import IdentifiedFile
+from taalash.core.errors import AudioError
+from taalash.core.results import Result
+from taalash.encoders.summary import Summary
+from taalash.genre.model import Model
 from taalash.library.places import Stamp
-from taalash.models.model import Model
-from taalash.models.result import Result
 
 _LONGEST_TAG = 300
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from taalash.datasets.vocabulary import label_key, unify
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
+from taalash.core.text import printable, spreadsheet_cell
 from taalash.library.store import LABELS, connect
 from taalash.library.track import Track
-from taalash.text import printable, spreadsheet_cell
+from taalash.theory.vocabulary import label_key, unify
 
 LONGEST_LABEL = 100
 

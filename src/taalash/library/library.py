@@ -6,20 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from taalash.errors import LibraryError, UsageError
+from taalash.core.errors import LibraryError, UsageError
+from taalash.core.progress import Progress, no_progress
+from taalash.core.storage import data_dir
 from taalash.library import labels, queries
 from taalash.library.options import ScanOptions, ScanReport
 from taalash.library.places import Stamp, canonical
 from taalash.library.queries import Order, Query, open_index
 from taalash.library.store import sole_writer
 from taalash.library.track import Track
-from taalash.progress import Progress, no_progress
-from taalash.storage import data_dir
 
 if TYPE_CHECKING:
     from taalash.datasets.dataset import Dataset
+    from taalash.genre.model import Model, ModelLike
     from taalash.library.similarity import Seed
-    from taalash.models.model import Model, ModelLike
 
 PathLike: TypeAlias = str | os.PathLike[str]
 EVERYTHING = Query()
@@ -93,7 +93,7 @@ class Library:
             return int(stale.fetchone()[0])
 
     def _prepared(self, model: "ModelLike | None") -> "Model":
-        from taalash.models.model import load_model
+        from taalash.genre.model import load_model
 
         loaded = self.model() if model is None else load_model(model)
         loaded.prepare()

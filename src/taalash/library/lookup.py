@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 
-from taalash.datasets.dataset import OTHER
-from taalash.executors.processes import map_in_processes
+from taalash.core.executors.processes import map_in_processes
+from taalash.core.results import Result
+from taalash.genre.model import ModelLike, load_model
 from taalash.library import labels
 from taalash.library.analysis import Analysis, Analyst, Job
 from taalash.library.library import Library
 from taalash.library.options import ScanOptions
 from taalash.library.places import Stamp
-from taalash.models.model import ModelLike, load_model
-from taalash.models.result import Result
+from taalash.theory.vocabulary import OTHER
 
 
 class GenreLookup:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from taalash.core.text import printable
 from taalash.library.track import Track
-from taalash.text import printable
 
 
 def m3u8(tracks: Iterable[Track]) -> str:

@@ -10,11 +10,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from taalash.datasets.dataset import OTHER
-from taalash.datasets.vocabulary import label_key
 from taalash.library.places import Stamp, canonical, path_range
 from taalash.library.store import INDEX, LABELS, connect
 from taalash.library.track import Track, is_north_indian, searchable
+from taalash.theory.vocabulary import OTHER, label_key
 
 _LIBRARY = f"""
     CREATE TEMP VIEW library AS SELECT

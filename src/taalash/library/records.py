@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from taalash.arrays import Floats
-from taalash.features.summary import Summary
+from taalash.core.arrays import Floats
+from taalash.core.results import Result
+from taalash.encoders.summary import Summary
+from taalash.genre.model import Model
 from taalash.library.places import Stamp
 from taalash.library.similarity import point_of
 from taalash.library.track import searchable
-from taalash.models.model import Model
-from taalash.models.result import Result
 
 _ANSWER = (
     "recording",

@@ -9,15 +9,15 @@ from functools import lru_cache
 from pathlib import Path
 
 from taalash.audio import find_audio
-from taalash.errors import AudioError
-from taalash.executors.processes import Lost, map_in_processes
-from taalash.executors.threads import Item, Outcome
+from taalash.core.errors import AudioError
+from taalash.core.executors.processes import Lost, map_in_processes
+from taalash.core.executors.threads import Item, Outcome
+from taalash.core.progress import Progress
+from taalash.genre.model import Model
 from taalash.library import records, talas
 from taalash.library.analysis import Analysis, Analyst, Job
 from taalash.library.options import ScanOptions, ScanReport
 from taalash.library.places import Stamp, is_deleted, path_range, volume_of
-from taalash.models.model import Model
-from taalash.progress import Progress
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def spread(
     """Run the work in processes on this machine, or on the cluster."""
     if options.cluster is None:
         return map_in_processes(function, items, workers=options.workers, timeout=options.timeout)
-    from taalash.executors.cluster import map_on_cluster
+    from taalash.core.executors.cluster import map_on_cluster
 
     return map_on_cluster(function, items, address=options.cluster, timeout=options.timeout)
 

@@ -5,12 +5,12 @@ import os
 import sqlite3
 from pathlib import Path
 
-from taalash.features.recipe import Recipe
-from taalash.features.summary import Summary
+from taalash.core.progress import Progress
+from taalash.encoders.recipe import Recipe
+from taalash.encoders.summary import Summary
+from taalash.genre.model import Model, load_model
 from taalash.library import records
 from taalash.models.file import builtin_names
-from taalash.models.model import Model, load_model
-from taalash.progress import Progress
 
 _BATCH = 500
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from taalash.arrays import Floats, Ints
-from taalash.features.listening import WHOLE_SECONDS
-from taalash.features.musicnn import DENSE
+from taalash.core.arrays import Floats, Ints
+from taalash.encoders.listening import WHOLE_SECONDS
+from taalash.encoders.musicnn import DENSE
 from taalash.library import queries
 from taalash.library.track import Track
 
@@ -43,8 +43,8 @@ def seed_of(index: sqlite3.Connection, track: Track) -> Seed | None:
 def heard_seed(path: Path) -> Seed | None:
     """The seed of any file; None if nothing is heard in it. Raises `AudioError` if it cannot be read."""
     from taalash.audio import AudioFile
-    from taalash.features.recipe import Recipe
-    from taalash.features.summary import summarise
+    from taalash.encoders.recipe import Recipe
+    from taalash.encoders.summary import summarise
 
     with AudioFile(path) as audio:
         summary = summarise(audio, Recipe())

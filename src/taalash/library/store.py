@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from taalash.errors import LibraryError
+from taalash.core.errors import LibraryError
 
 _WAIT_SECONDS = 60
 

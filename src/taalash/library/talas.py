@@ -5,7 +5,7 @@ import sqlite3
 from pathlib import Path
 
 from taalash.audio import AudioFile
-from taalash.errors import AudioError
+from taalash.core.errors import AudioError
 from taalash.library.places import path_range
 from taalash.models.file import read_model_file
 

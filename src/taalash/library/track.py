@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from taalash.datasets.vocabulary import known_names, label_key
-from taalash.models.result import Status
+from taalash.core.results import Status
+from taalash.theory.vocabulary import known_names, label_key
 
 # North Indian genres and forms beyond the eleven light classical ones.
 _NORTH_INDIAN = (

@@ -1,1 +1,1 @@
-"""The model file, inference, calibration and the built-in models."""
+"""The model file and the built-in models."""

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taalash.arrays import Floats
-from taalash.metrics import softmax
+from taalash.core.arrays import Floats, softmax
 
 _LARGEST_DEVIATION = 6.0  # one wild feature alone does not make a recording strange
 

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from taalash.errors import ModelError
-from taalash.storage import replacing
+from taalash.core.errors import ModelError
+from taalash.core.storage import replacing
 
 FORMAT_VERSION = 1
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from taalash.arrays import Bools, Floats, Ints
-from taalash.features.fingerprint import overlapping
+from taalash.audio.fingerprint import overlapping
+from taalash.core.arrays import Bools, Floats, Ints
 
 
 def row_digest(values: Floats) -> str:

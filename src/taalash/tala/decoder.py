@@ -11,13 +11,13 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from taalash.arrays import Bools, Floats, Ints
-from taalash.executors import map_in_threads
+from taalash.core.arrays import Bools, Floats, Ints
+from taalash.core.executors import map_in_threads
 from taalash.tala.grids import read_grid
 from taalash.tala.pulse import TEMPO_BANDS, both_phases, track_pulse
 from taalash.tala.result import Section
 from taalash.tala.strokes import THREADS, Strokes
-from taalash.tala.thekas import TALAS, Tala
+from taalash.theory.talas import TALAS, Tala
 
 _FEWEST_BEATS = 4
 

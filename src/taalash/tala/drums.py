@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from taalash.arrays import Floats
 from taalash.audio import find_audio, read_audio
-from taalash.errors import DatasetError
+from taalash.core.arrays import Floats
+from taalash.core.errors import DatasetError
 from taalash.tala.bols import DAYAN_SOUNDS, SOUNDS
 from taalash.tala.strokes import RATE
 

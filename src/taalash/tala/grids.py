@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taalash.arrays import Floats, Ints
+from taalash.core.arrays import Floats, Ints
 from taalash.tala.strokes import TRAITS, Strokes
-from taalash.tala.thekas import TALAS
+from taalash.theory.talas import TALAS
 
 _SLOTS = 8
 _LAGS = (*range(1, 19), 20, 24, 28, 32)

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from taalash.arrays import Floats
 from taalash.audio import Audio, Source, open_audio, write_audio
-from taalash.exports import write_label_track
+from taalash.core.arrays import Floats
+from taalash.core.exports import write_label_track
 from taalash.tala.result import TalaResult
 
 _CLICK_RATE = 44_100

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from taalash.arrays import Floats
-from taalash.graphs import open_session
+from taalash.core.arrays import Floats
+from taalash.core.graphs import open_session
 from taalash.tala.grids import FEATURES
 from taalash.tala.strokes import BANDS
 

@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from taalash.arrays import Floats, Ints
+from taalash.core.arrays import Floats, Ints
 from taalash.tala.bols import choose_fingering, matras_of, spell_out
-from taalash.tala.thekas import Tala
+from taalash.theory.talas import Tala
 
 _T = TypeVar("_T")
 

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from taalash.arrays import Floats
 from taalash.audio import Audio, Source, open_audio
-from taalash.errors import UsageError
-from taalash.exports import write_picture
+from taalash.core.arrays import Floats
+from taalash.core.errors import UsageError
+from taalash.core.exports import write_picture
 from taalash.tala.marks import marks_of
 from taalash.tala.result import TalaResult
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from taalash.arrays import Floats
+from taalash.core.arrays import Floats
 from taalash.tala.strokes import Strokes
 
 TEMPO_BANDS = 22

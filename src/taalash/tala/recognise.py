@@ -7,9 +7,9 @@ from functools import cache
 
 import numpy as np
 
-from taalash.arrays import Floats
 from taalash.audio import Audio, Source, open_audio
-from taalash.errors import AudioError
+from taalash.core.arrays import Floats
+from taalash.core.errors import AudioError
 from taalash.models.file import read_model_file
 from taalash.tala.decoder import decode
 from taalash.tala.networks import Networks

@@ -6,13 +6,13 @@ import numpy as np
 import soxr
 from scipy import fft
 
-from taalash.arrays import Floats
-from taalash.errors import UsageError
+from taalash.core.arrays import Floats
+from taalash.core.errors import UsageError
 from taalash.tala.bols import SOUNDS
 from taalash.tala.drums import Kit, synthesise_kit
 from taalash.tala.performance import Performance, perform
 from taalash.tala.strokes import RATE
-from taalash.tala.thekas import TALAS
+from taalash.theory.talas import TALAS
 
 _LEVELS = {"ge": 0.8, "ke": 0.55, "na": 0.8, "tin": 0.6, "tun": 0.65, "te": 0.5}
 _DAMPING = np.linspace(1, 0, RATE // 100, dtype=np.float32)

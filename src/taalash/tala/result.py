@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from taalash.tala.thekas import TALAS, Tala, laya
+from taalash.theory.talas import TALAS, Tala, laya
 
 TalaStatus = Literal["ok", "unsure", "no_tala", "not_music", "too_short", "error"]
 

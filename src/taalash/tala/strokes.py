@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from taalash.arrays import Floats
-from taalash.executors import map_in_threads
-from taalash.features.mel import power_spectrogram
+from taalash.audio.mel import power_spectrogram
+from taalash.core.arrays import Floats
+from taalash.core.executors import map_in_threads
 from taalash.tala.bols import SOUNDS
 
 RATE = 16_000

@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from taalash import __version__, metrics
-from taalash.arrays import Bools, Floats
-from taalash.datasets.dataset import OTHER
-from taalash.datasets.prepared import Prepared
+from taalash import __version__
+from taalash.core.arrays import Bools, Floats
+from taalash.core.errors import DatasetError
 from taalash.datasets.splits import FOLDS, grouped_folds
-from taalash.errors import DatasetError
+from taalash.genre.model import Model
 from taalash.models.calibration import Calibration
 from taalash.models.file import ModelFile
 from taalash.models.memory import remember
-from taalash.models.model import Model
+from taalash.theory.vocabulary import OTHER
+from taalash.training import metrics
 from taalash.training.calibrate import fit_radius, fit_temperature, fit_territory, fit_threshold
+from taalash.training.prepared import Prepared
 from taalash.training.protocol import Examples, Fit, Fold, Options, architecture
 
 # A class is beyond the gate when the gate rejects more than this share of it.

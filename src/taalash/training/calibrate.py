@@ -6,8 +6,7 @@ import numpy as np
 from scipy import optimize, special
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from taalash.arrays import Floats, Ints
-from taalash.metrics import softmax
+from taalash.core.arrays import Floats, Ints, softmax
 from taalash.models.calibration import Territory
 from taalash.training.protocol import Fit, Fold
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import linalg, optimize
 
-from taalash.arrays import Floats, Ints
-from taalash.graphs import GraphBuilder
+from taalash.core.arrays import Floats, Ints
+from taalash.core.graphs import GraphBuilder
 from taalash.training.calibrate import held_out_loss
 from taalash.training.protocol import Examples, Fit, Fold, Options, mean_and_scale
 

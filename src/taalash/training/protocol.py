@@ -8,9 +8,9 @@ from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
-from taalash.arrays import Floats, Ints
-from taalash.errors import SetupError, UsageError
-from taalash.progress import Progress, no_progress
+from taalash.core.arrays import Floats, Ints
+from taalash.core.errors import SetupError, UsageError
+from taalash.core.progress import Progress, no_progress
 
 # Positions of the rows to learn from, and of the rows held out from them.
 Fold: TypeAlias = tuple[Ints, Ints]

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from taalash.arrays import Floats
-from taalash.errors import UsageError
+from taalash.core.arrays import Floats
+from taalash.core.errors import UsageError
 
 # Positions (n, dimensions) -> their losses (n,).
 Objective: TypeAlias = Callable[[Floats], Floats]

@@ -6,18 +6,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from taalash.core.errors import DatasetError, UsageError
+from taalash.core.executors import map_in_threads
+from taalash.core.progress import Progress, no_progress
 from taalash.datasets.dataset import Dataset, Split
 from taalash.datasets.layouts import Target
 from taalash.datasets.load import DatasetLike, load_dataset
-from taalash.datasets.prepared import Prepared, check_trainable, prepare, split_overlaps
-from taalash.errors import DatasetError, UsageError
-from taalash.executors import map_in_threads
-from taalash.features import descriptors
-from taalash.features.extraction import Mapper
-from taalash.features.recipe import Recipe
-from taalash.models.model import Model
-from taalash.progress import Progress, no_progress
+from taalash.encoders import descriptors
+from taalash.encoders.extraction import Mapper
+from taalash.encoders.recipe import Recipe
+from taalash.genre.model import Model
 from taalash.training.assemble import fit_model
+from taalash.training.prepared import Prepared, check_trainable, prepare, split_overlaps
 from taalash.training.protocol import Options, architecture
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from starlette.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 
 from taalash import __version__
+from taalash.genre.model import ModelLike, load_model
 from taalash.library import Library
-from taalash.models.model import ModelLike, load_model
 from taalash.web.guard import Guard
 from taalash.web.responses import explain_errors
 from taalash.web.routes import identify, teach

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from taalash.errors import AudioError
-from taalash.executors.processes import Lost, Workers
-from taalash.models.model import Model
+from taalash.core.errors import AudioError
+from taalash.core.executors.processes import Lost, Workers
+from taalash.genre.model import Model
 from taalash.web import playback
 
 
@@ -24,7 +24,7 @@ class Listener:
         self.model.prepare()
 
     def classify(self, path: str, with_timeline: bool) -> dict[str, Any]:
-        from taalash.models.timeline import timeline
+        from taalash.genre.timeline import timeline
 
         return _checked((timeline(path, self.model) if with_timeline else self.model.classify(path)).to_dict())
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from taalash.errors import TaalashError
+from taalash.core.errors import TaalashError
 from taalash.library import Library
 
 _NICENESS = 7  # enough for requests to come first, while a busy machine still leaves the job a share

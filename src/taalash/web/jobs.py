@@ -12,7 +12,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from taalash.errors import TaalashError
+from taalash.core.errors import TaalashError
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from taalash.web.job_process import main; main()"
 

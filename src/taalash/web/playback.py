@@ -11,9 +11,9 @@ import numpy as np
 
 from taalash.audio import AudioFile, write_audio
 from taalash.audio.container import default_stream, open_file
-from taalash.errors import AudioError
+from taalash.core.errors import AudioError
+from taalash.core.storage import cache_dir
 from taalash.library.places import Stamp
-from taalash.storage import cache_dir
 
 LONGEST_CONVERSION_HOURS = 4
 _CONVERTED_RATE = 44_100

@@ -8,8 +8,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 
-from taalash.errors import LibraryError, SetupError, TaalashError
-from taalash.text import to_json
+from taalash.core.errors import LibraryError, SetupError, TaalashError
+from taalash.core.text import to_json
 
 
 class Json(JSONResponse):

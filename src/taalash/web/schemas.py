@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from taalash.core.results import Status
 from taalash.library import Order, Query
 from taalash.library.labels import LONGEST_LABEL
-from taalash.models.result import Status
 from taalash.tala.result import TalaStatus
 from taalash.web.services import LARGEST_ID
 

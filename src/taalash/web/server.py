@@ -6,7 +6,7 @@ import socket
 import uvicorn
 from fastapi import FastAPI
 
-from taalash.errors import UsageError
+from taalash.core.errors import UsageError
 
 _MOST_CONNECTIONS = 256
 

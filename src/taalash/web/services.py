@@ -7,8 +7,8 @@ from fastapi import Depends, Path, Request
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from taalash.genre.model import Model
 from taalash.library import Library, Track
-from taalash.models.model import Model
 from taalash.web.hearing import Hearing
 from taalash.web.jobs import Jobs
 from taalash.web.lanes import Lane

@@ -5,8 +5,8 @@ import re
 import secrets
 from dataclasses import dataclass, field
 
-from taalash.errors import UsageError
-from taalash.executors import core_count
+from taalash.core.errors import UsageError
+from taalash.core.executors import core_count
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from taalash.errors import ModelError
+from taalash.core.errors import ModelError
 from taalash.library.places import Stamp
 from taalash.models.file import builtin_names, read_model_file
 

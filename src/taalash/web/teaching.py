@@ -4,11 +4,12 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from taalash.datasets.dataset import OTHER, Dataset
+from taalash.core.errors import DatasetError
+from taalash.core.progress import Progress
+from taalash.datasets.dataset import Dataset
 from taalash.datasets.load import load_dataset
-from taalash.errors import DatasetError
 from taalash.library import Library
-from taalash.progress import Progress
+from taalash.theory.vocabulary import OTHER
 
 # With fewer, holding one recording out leaves too few to learn from and to tune on.
 FEWEST_RECORDINGS = 3

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from taalash.audio import AUDIO_SUFFIXES
-from taalash.errors import AudioError
+from taalash.core.errors import AudioError
 
 # The routes read the form themselves, once there is room for it, so the OpenAPI document is told by hand.
 _FORM = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}

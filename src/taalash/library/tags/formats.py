@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mutagen import MutagenError, apev2, id3
 
-from taalash.errors import TaalashError, TagError
+from taalash.core.errors import TaalashError, TagError
 from taalash.library.tags.base import Tags
 from taalash.library.tags.id3 import AiffTags, Mp3Tags, WavTags
 from taalash.library.tags.keyed import AsfTags, FlacTags, Mp4Tags, OggTags

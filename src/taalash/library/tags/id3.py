@@ -12,7 +12,7 @@ from typing import Any
 
 from mutagen import aiff, id3, wave
 
-from taalash.errors import TagError
+from taalash.core.errors import TagError
 from taalash.library.tags import riff
 from taalash.library.tags.base import GENRE, MARKS, TALA, Slots, Tags
 

@@ -6,7 +6,7 @@ from typing import Any
 import mutagen
 from mutagen import asf, flac, mp4, oggflac, oggopus, oggspeex, oggvorbis
 
-from taalash.errors import TagError
+from taalash.core.errors import TagError
 from taalash.library.tags.base import GENRE, MARKS, TALA, Slots, Tags
 
 

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from taalash.errors import AudioError, TagError
-from taalash.features.cache import content_hash
-from taalash.library.identity import IdentifiedFile
+from taalash.audio.identity import IdentifiedFile
+from taalash.core.errors import AudioError, TagError
+from taalash.encoders.cache import content_hash
 from taalash.library.places import Stamp
 from taalash.library.tags.base import Slots, Tags
 from taalash.library.tags.journal import Journal

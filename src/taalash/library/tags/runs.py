@@ -7,10 +7,10 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from taalash.errors import AudioError, TagError
-from taalash.features.cache import content_hash
+from taalash.audio.identity import IdentifiedFile
+from taalash.core.errors import AudioError, TagError
+from taalash.encoders.cache import content_hash
 from taalash.library import queries
-from taalash.library.identity import IdentifiedFile
 from taalash.library.library import Library, PathLike, roots_of
 from taalash.library.places import Stamp, is_deleted
 from taalash.library.queries import Query, open_index

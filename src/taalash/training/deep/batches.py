@@ -4,8 +4,8 @@ from typing import IO
 
 import numpy as np
 
-from taalash.arrays import Floats, Ints
-from taalash.features.musicnn import BANDS, FRAMES
+from taalash.core.arrays import Floats, Ints
+from taalash.encoders.musicnn import BANDS, FRAMES
 from taalash.training.protocol import Examples
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from taalash.arrays import Floats
-from taalash.features.musicnn import BANDS, FRAMES
-from taalash.graphs import OPSET
+from taalash.core.arrays import Floats
+from taalash.core.graphs import OPSET
+from taalash.encoders.musicnn import BANDS, FRAMES
 
 _DROPOUT = 0.7
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from taalash.features.musicnn import BANDS
+from taalash.encoders.musicnn import BANDS
 from taalash.training.deep import trainer
 from taalash.training.deep.network import Design
 from taalash.training.protocol import Examples, Fit, Fold, Options

@@ -15,9 +15,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from taalash.arrays import Floats, Ints
-from taalash.errors import UsageError
-from taalash.storage import cache_dir, replacing
+from taalash.core.arrays import Floats, Ints
+from taalash.core.errors import UsageError
+from taalash.core.storage import cache_dir, replacing
 from taalash.training.calibrate import fit_temperature, held_out_loss
 from taalash.training.deep.batches import WindowStore, augment
 from taalash.training.deep.network import Design, Network

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from taalash import metrics
-from taalash.errors import UsageError
+from taalash.core.arrays import softmax
+from taalash.core.errors import UsageError
+from taalash.training import metrics
 from taalash.training.calibrate import fit_temperature
 from taalash.training.donn import adam
 from taalash.training.donn.inputs import Inputs
@@ -124,7 +125,7 @@ def _size(network: Network) -> dict[str, int]:
 
 def _scores(network: Network, valid: Rows) -> dict[str, Any]:
     logits = network.logits(valid.inputs)
-    probabilities, predicted = metrics.softmax(logits / fit_temperature(logits, valid.labels)), logits.argmax(axis=1)
+    probabilities, predicted = softmax(logits / fit_temperature(logits, valid.labels)), logits.argmax(axis=1)
     confusion = metrics.confusion_matrix(valid.labels, predicted, network.shape.classes)
     classes = [asdict(one) for one in metrics.class_scores(valid.labels, predicted, probabilities)]
     return {"accuracy": metrics.accuracy(confusion), "classes": classes, "confusion": confusion.tolist()}

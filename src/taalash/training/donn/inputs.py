@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from taalash.arrays import Floats, Ints
+from taalash.core.arrays import Floats, Ints
 from taalash.training.donn.network import Rows
 from taalash.training.protocol import Examples, mean_and_scale
 

@@ -5,9 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from taalash.arrays import Bools, Floats, Ints
-from taalash.graphs import GraphBuilder
-from taalash.metrics import softmax
+from taalash.core.arrays import Bools, Floats, Ints, softmax
+from taalash.core.graphs import GraphBuilder
 
 _CACHE_FLOATS = 100_000  # a population is scored in parts that stay in the processor's cache
 

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from taalash.arrays import Bools, Floats
-from taalash.errors import UsageError
-from taalash.metrics import softmax
+from taalash.core.arrays import Bools, Floats, softmax
+from taalash.core.errors import UsageError
 from taalash.training.donn.network import Network, Rows
 
 

@@ -10,10 +10,10 @@ from fastapi import APIRouter, Query, Request
 from starlette.responses import Response, StreamingResponse
 
 from taalash import __version__
-from taalash.errors import AudioError
-from taalash.models.result import Result
+from taalash.core.errors import AudioError
+from taalash.core.results import Result
 from taalash.tala.result import TalaResult
-from taalash.tala.thekas import TALAS
+from taalash.theory.talas import TALAS
 from taalash.web import schemas
 from taalash.web.responses import Json
 from taalash.web.services import Services, Shared

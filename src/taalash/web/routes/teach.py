@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 
-from taalash.datasets.vocabulary import known_names
+from taalash.theory.vocabulary import known_names
 from taalash.web import schemas
 from taalash.web.jobs import Job
 from taalash.web.responses import Json, download

@@ -1,0 +1,33 @@
+"""The label tracks and pictures that timelines and talas both write."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from taalash.core.storage import replacing
+from taalash.core.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def write_label_track(labels: Iterable[tuple[float, float, str]], path: str | os.PathLike[str]) -> None:
+    """Write `start<TAB>end<TAB>text` lines, which Audacity and Sonic Visualiser import."""
+    lines = (f"{start:.3f}\t{end:.3f}\t{printable(text)}\n" for start, end, text in labels)
+    with replacing(Path(path)) as scratch:
+        scratch.write_text("".join(lines), encoding="utf-8")
+
+
+def write_picture(figure: "Figure", path: str | os.PathLike[str]) -> None:
+    """Write a figure as PNG, SVG or PDF, by the suffix."""
+    with replacing(Path(path)) as scratch:
+        render_figure(figure, scratch, format=Path(path).suffix[1:].lower(), dpi=120)
+
+
+def render_figure(figure: "Figure", target: Path | IO[bytes], **options: Any) -> None:
+    """`savefig`, without its warnings about labels in scripts that the font lacks."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure.savefig(target, **options)

@@ -1,0 +1,1 @@
+"""(model, audio) -> genre: one answer, a timeline, or a stream of answers."""

@@ -1,0 +1,1 @@
+"""Genres, talas and their spellings, as data."""

@@ -1,0 +1,118 @@
+"""Scores and their intervals, from labels and predictions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from taalash.core.arrays import Bools, Floats, Ints
+
+NO_ANSWER = -1
+_RESAMPLES = 1000
+_Z95 = 1.96
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """One class against the rest. `mse` is between its probability and 1 for its recordings, 0 for others."""
+
+    support: int
+    precision: float
+    recall: float
+    f1: float
+    mse: float
+    one_against_rest_accuracy: float
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """The recordings whose top probability falls in one tenth of the range."""
+
+    count: int
+    confidence: float
+    accuracy: float
+
+
+def confusion_matrix(truth: Ints, predicted: Ints, classes: int, weights: Ints | None = None) -> Ints:
+    """Counts by true class (rows) and predicted class; a last column counts `NO_ANSWER`."""
+    cells = truth * (classes + 1) + predicted % (classes + 1)
+    return np.bincount(cells, weights, classes * (classes + 1)).reshape(classes, -1).astype(np.int64)
+
+
+def accuracy(confusion: Ints) -> float:
+    """The share of recordings whose top label is right."""
+    return float(np.trace(confusion) / confusion.sum())
+
+
+def macro_f1(confusion: Ints) -> float:
+    """The mean F1 over the classes that occur in the truth."""
+    return float(_f1(confusion)[confusion.sum(axis=1) > 0].mean())
+
+
+def _f1(confusion: Ints) -> Floats:
+    claims_and_cases = confusion.sum(axis=0)[:-1] + confusion.sum(axis=1)
+    return np.asarray(2 * confusion.diagonal() / np.maximum(claims_and_cases, 1))
+
+
+def class_scores(truth: Ints, predicted: Ints, probabilities: Floats) -> list[ClassScores]:
+    """Scores for each column of `probabilities`, (recordings, classes)."""
+    classes = probabilities.shape[1]
+    confusion = confusion_matrix(truth, predicted, classes)
+    hits, cases, claims = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)[:-1]
+    errors = ((probabilities - np.eye(classes)[truth]) ** 2).mean(axis=0)
+    return [
+        ClassScores(
+            support=int(cases[k]),
+            precision=float(hits[k] / max(claims[k], 1)),
+            recall=float(hits[k] / max(cases[k], 1)),
+            f1=float(f1),
+            mse=float(errors[k]),
+            one_against_rest_accuracy=float(1 - (cases[k] + claims[k] - 2 * hits[k]) / len(truth)),
+        )
+        for k, f1 in enumerate(_f1(confusion))
+    ]
+
+
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """The 95 % interval of a share among `count` independent cases."""
+    spread = _Z95**2 / count
+    half = _Z95 * np.sqrt(share * (1 - share) / count + spread / (4 * count)) / (1 + spread)
+    centre = (share + spread / 2) / (1 + spread)
+    return max(0.0, float(centre - half)), min(1.0, float(centre + half))
+
+
+def intervals(truth: Ints, predicted: Ints, groups: Ints, classes: int) -> dict[str, tuple[float, float]]:
+    """95 % intervals of `accuracy` and `macro_f1`.
+
+    Whole groups are resampled, since an artist's recordings succeed or fail together. A perfect score on a
+    few recordings has no spread under resampling, so an interval is never narrower than Wilson's.
+    """
+    rng = np.random.default_rng(0)
+    members = np.unique(groups, return_inverse=True)[1]
+    count = int(members.max()) + 1
+    draws = []
+    for _ in range(_RESAMPLES):
+        weights = np.bincount(rng.integers(count, size=count), minlength=count)[members]
+        resampled = confusion_matrix(truth, predicted, classes, weights)
+        draws.append((accuracy(resampled), macro_f1(resampled)))
+    bounds = np.quantile(draws, [0.025, 0.975], axis=0).T
+    confusion = confusion_matrix(truth, predicted, classes)
+    result = {}
+    for score, (low, high) in zip((accuracy, macro_f1), bounds, strict=True):
+        least_low, least_high = wilson_interval(score(confusion), len(truth))
+        result[score.__name__] = (min(float(low), least_low), max(float(high), least_high))
+    return result
+
+
+def calibration_bins(confidence: Floats, correct: Bools) -> list[CalibrationBin]:
+    """How often the top label is right at each level of confidence. Empty bins are left out."""
+    bins = np.minimum((confidence * 10).astype(int), 9)
+    return [
+        CalibrationBin(int(inside.sum()), float(confidence[inside].mean()), float(correct[inside].mean()))
+        for inside in (bins == number for number in np.unique(bins))
+    ]
+
+
+def calibration_error(bins: list[CalibrationBin]) -> float:
+    """The mean gap between confidence and accuracy (expected calibration error)."""
+    total = sum(one.count for one in bins)
+    return sum(one.count * abs(one.confidence - one.accuracy) for one in bins) / max(total, 1)

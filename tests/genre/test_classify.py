@@ -1,0 +1,109 @@
+import csv
+import io
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import taalash
+from taalash import demo
+from taalash.audio import AudioArray
+from taalash.encoders.listening import EXCERPTS, listen
+from tests.media import save
+
+NAMES = ["a b, 'c' \"d\".wav", "[bold red]x[red].wav", "ठुमरी.wav", "=SUM(1).wav", "<b>\x1b[2J\n.wav", "\udcff.wav"]
+
+
+@pytest.fixture(scope="module")
+def track(tmp_path_factory):
+    return save(tmp_path_factory.mktemp("track") / "a.wav", demo.dance_loop(6), demo.RATE)
+
+
+def test_the_row(cli, track):
+    (row,) = cli("classify", track, "--format", "jsonl").rows
+    assert row.keys() >= {"path", "status", "label", "scores", "duration", "error"}
+    assert (row["path"], row["status"], row["label"], row["error"]) == (str(track), "ok", "electronic", None)
+    assert set(row["scores"]) == set(taalash.load_model().labels)
+    assert sum(row["scores"].values()) == pytest.approx(1)
+    assert cli("classify", track, "--format", "json").document == [row] == [taalash.classify(track).to_dict()]
+
+
+def test_bad_files_get_error_rows_and_the_run_goes_on(cli, track, tmp_path):
+    (tmp_path / "empty.mp3").touch()
+    (tmp_path / "text.mp3").write_text("<html>not found</html>" * 50)
+    (tmp_path / "random.flac").write_bytes(np.random.default_rng(0).bytes(50_000))
+    save(tmp_path / "nan.wav", np.full(50_000, np.nan), 16_000, "pcm_f32le")
+    shutil.copy(track, tmp_path / "z.wav")
+    rows = cli("classify", tmp_path, tmp_path / "missing.mp3", "--format", "jsonl", status=1).rows
+    rows = {Path(row["path"]).name: row for row in rows}
+    assert rows.pop("z.wav")["status"] == "ok"
+    causes = {"empty": "is empty", "text": "not audio", "random": "not audio", "nan": "NaN", "missing": "No such"}
+    assert len(rows) == len(causes)
+    for name, row in rows.items():
+        assert row["status"] == "error"
+        assert name in row["error"]
+        assert causes[Path(name).stem] in row["error"]
+
+
+def test_an_unreadable_file_names_the_cause(track, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied")
+
+    model = taalash.load_model()
+    model.prepare()
+    monkeypatch.setattr(Path, "open", refuse)  # file modes do not bind root, who runs CI
+    assert "Permission denied" in model.classify(track).error
+
+
+def test_odd_names_stay_text(cli, track, tmp_path):
+    for name in NAMES:
+        shutil.copy(track, tmp_path / name)
+    rows = cli("classify", ".", "--format", "jsonl", cwd=tmp_path).rows
+    assert sorted(row["path"] for row in rows) == sorted(NAMES)
+    assert {row["status"] for row in rows} == {"ok"}
+
+    table = cli("classify", ".", cwd=tmp_path, env=os.environ | {"LC_ALL": "C"}).stdout
+    assert len(table.splitlines()) == len(NAMES) + 1
+    assert all(text in table for text in ("[bold red]x[red].wav", "ठुमरी.wav", "\\xff.wav", "\\x1b[2J"))
+
+    sheet = list(csv.DictReader(io.StringIO(cli("classify", ".", "--format", "csv", cwd=tmp_path).stdout)))
+    assert {row["path"] for row in sheet} >= {"./=SUM(1).wav", NAMES[0]}
+    assert all(float(row["score_electronic"]) > 0.5 for row in sheet)
+
+
+def test_unusable_calls(cli, track, tmp_path):
+    assert "no audio files" in cli("classify", tmp_path, status=2).stderr
+    assert "default, indian" in cli("classify", track, "-m", "nothing", status=2).stderr
+    with pytest.raises(taalash.TaalashError, match="sample_rate"):
+        taalash.classify(np.zeros(50_000))
+
+
+def test_a_long_track_is_heard_in_excerpts_unless_full():
+    audio = AudioArray(np.tile(demo.dance_loop(6), 20), demo.RATE)
+    starts = [window.start for window in listen(audio, 16_000)]
+    assert len(starts) == EXCERPTS
+    assert starts[0] < 10 < 110 < starts[-1]
+    assert len(list(listen(audio, 16_000, full=True))) == 40
+
+
+def test_the_demo(cli, tmp_path):
+    rows = cli("demo", tmp_path / "demo", "--format", "jsonl").rows
+    answers = {Path(row["path"]).stem: row["label"] or row["status"] for row in rows}
+    assert answers.items() >= {"dance-loop": "electronic", "keyboard-piece": "classical", "hiss": "not_music"}.items()
+    assert "jhaptaal, 10 matras" in cli("demo", tmp_path / "demo").stdout
+
+
+def test_classifying_imports_nothing_heavy(cli, track):
+    imports = cli("classify", track, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert "numpy" in loaded
+    assert not loaded & {"librosa", "matplotlib", "onnx", "scipy", "sklearn", "torch"}
+
+
+def test_real_recordings(cli, data):
+    rows = cli("classify", data / "not-music", data / "reference", "--format", "jsonl").rows
+    answers = {Path(row["path"]).name: row["label"] or row["status"] for row in rows}
+    assert (answers["blues.00029.au"], answers["jazz.00000.au"]) == ("blues", "jazz")
+    assert {answer for name, answer in answers.items() if name.endswith(".opus")} == {"not_music"}
