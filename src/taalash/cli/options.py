@@ -12,7 +12,7 @@ from taalash.core.errors import UsageError
 
 FormatOption: TypeAlias = Annotated[Format, typer.Option("--format", help="How to print the results.")]
 ModelOption: TypeAlias = Annotated[
-    str, typer.Option("--model", "-m", metavar="MODEL", help="A built-in model (default, indian) or a file.")
+    str, typer.Option("--model", "-m", metavar="MODEL", help="A built-in model (default, quick, indian) or a file.")
 ]
 EncoderFoldersOption: TypeAlias = Annotated[
     list[Path] | None,
@@ -23,6 +23,9 @@ ClusterOption: TypeAlias = Annotated[
 ]
 ReportOption: TypeAlias = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Also write a report that opens in a browser.")
+]
+OverwriteOption: TypeAlias = Annotated[
+    bool, typer.Option("--overwrite", help="Replace an output file that taalash did not make, or that was changed.")
 ]
 
 

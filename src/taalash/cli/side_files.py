@@ -1,13 +1,13 @@
 """Where the plots and label tracks that go with each recording are written."""
 
-from collections import Counter
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
 import typer
 
-from taalash.cli.options import check_writable
 from taalash.core.errors import UsageError
 
 LabelsOption: TypeAlias = Annotated[
@@ -21,21 +21,36 @@ _SUFFIXES = {
 }
 
 
-def side_files(option: str, where: Path, files: Sequence[Path], topic: str) -> list[Path]:
-    """Each recording's output: the named file, or `NAME.topic.suffix` in the named folder."""
+def side_files(option: str, where: Path, files: Sequence[Path], topic: str, *, overwrite: bool = False) -> list[Path]:
+    """Each recording's output, checked: the named file, or `NAME.topic.suffix` in the named folder."""
+    from taalash.core.outputs import check_outputs
+
     suffixes = _SUFFIXES[option]
-    if not where.is_dir():
-        if len(files) > 1:
-            raise UsageError(f"with several recordings, --{option} takes a folder that exists", where)
-        if where.suffix.lower() not in suffixes:
-            raise UsageError(f"--{option} takes a folder, or a file ending in {', '.join(suffixes)}", where)
-        check_writable(where)
-        return [where]
-    seen: Counter[str] = Counter()
-    targets = []
-    for file in files:
-        seen[file.stem.casefold()] += 1
-        count = seen[file.stem.casefold()]
-        targets.append(where / f"{file.stem}{'' if count == 1 else f'.{count}'}.{topic}{suffixes[0]}")
-    check_writable(*targets)
+    if where.is_dir():
+        targets = [where / f"{stem}.{topic}{suffixes[0]}" for stem in _distinct([file.stem for file in files])]
+    elif len(files) > 1:
+        raise UsageError(f"with several recordings, --{option} takes a folder that exists", where)
+    elif where.suffix.lower() not in suffixes:
+        raise UsageError(f"--{option} takes a folder, or a file ending in {', '.join(suffixes)}", where)
+    else:
+        targets = [where]
+    check_outputs(*targets, inputs=files, overwrite=overwrite)
     return targets
+
+
+def _distinct(stems: Sequence[str]) -> Iterator[str]:
+    """The stems, with a number added to each repeat that makes it like no other."""
+    taken = set(map(_folded, stems))
+    numbers: dict[str, Iterator[int]] = {}
+    for stem in stems:
+        if _folded(stem) in numbers:
+            numbered = (f"{stem}.{number}" for number in numbers[_folded(stem)])
+            yield next(name for name in numbered if _folded(name) not in taken)
+        else:
+            numbers[_folded(stem)] = count(2)
+            yield stem
+
+
+def _folded(stem: str) -> str:
+    """Equal for names that Windows or macOS takes for one."""
+    return unicodedata.normalize("NFC", stem).casefold()

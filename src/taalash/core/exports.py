@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from taalash.core.storage import replacing
+from taalash.core.outputs import write_text_output, writing_output
 from taalash.core.text import printable
 
 if TYPE_CHECKING:
@@ -16,13 +16,12 @@ if TYPE_CHECKING:
 def write_label_track(labels: Iterable[tuple[float, float, str]], path: str | os.PathLike[str]) -> None:
     """Write `start<TAB>end<TAB>text` lines, which Audacity and Sonic Visualiser import."""
     lines = (f"{start:.3f}\t{end:.3f}\t{printable(text)}\n" for start, end, text in labels)
-    with replacing(Path(path)) as scratch:
-        scratch.write_text("".join(lines), encoding="utf-8")
+    write_text_output(path, "".join(lines))
 
 
 def write_picture(figure: "Figure", path: str | os.PathLike[str]) -> None:
     """Write a figure as PNG, SVG or PDF, by the suffix."""
-    with replacing(Path(path)) as scratch:
+    with writing_output(path) as scratch:
         render_figure(figure, scratch, format=Path(path).suffix[1:].lower(), dpi=120)
 
 

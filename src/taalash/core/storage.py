@@ -5,8 +5,11 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 import platformdirs
+
+PathLike: TypeAlias = str | os.PathLike[str]
 
 
 def cache_dir(*parts: str) -> Path:

@@ -1,0 +1,77 @@
+import os
+import zipfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from taalash.cli.side_files import side_files
+from taalash.core.errors import UsageError
+from taalash.core.outputs import check_outputs, write_text_output, writing_output
+from taalash.models.file import BUILTIN_FOLDER
+
+
+def test_a_file_of_the_users_is_replaced_only_on_request(tmp_path):
+    lyrics = tmp_path / "song.txt"
+    lyrics.write_text("my lyrics")
+    with pytest.raises(UsageError, match="--overwrite"):
+        check_outputs(lyrics)
+    check_outputs(lyrics, overwrite=True)
+
+
+def test_an_output_may_be_made_again_until_the_user_edits_it(tmp_path):
+    marks = tmp_path / "marks.txt"
+    write_text_output(marks, "0\t1\tसम\n")
+    assert marks.read_bytes() == "0\t1\tसम\n".encode()
+    check_outputs(marks)
+    marks.write_text("0\t1\tcorrected\n")
+    with pytest.raises(UsageError, match="--overwrite"):
+        check_outputs(marks)
+
+
+def test_a_model_from_elsewhere_is_ours_and_another_zip_is_not(tmp_path):
+    model, archive = tmp_path / "a.taalash", tmp_path / "forms.taalash"
+    model.write_bytes((BUILTIN_FOLDER / "indian.taalash").read_bytes())
+    with zipfile.ZipFile(archive, "w") as file:
+        file.writestr("thumri/a.mp3", "sound")
+    check_outputs(model)
+    with pytest.raises(UsageError, match="--overwrite"):
+        check_outputs(archive)
+
+
+def test_an_input_is_never_replaced_under_any_of_its_names(tmp_path):
+    manifest = tmp_path / "mine.csv"
+    write_text_output(manifest, "path,label\n")
+    os.link(manifest, tmp_path / "link.csv")
+    (tmp_path / "sub").mkdir()
+    for name in ("mine.csv", "link.csv", "sub/../mine.csv"):
+        with pytest.raises(UsageError, match="being read"):
+            check_outputs(tmp_path / name, inputs=[manifest, tmp_path / "absent"], overwrite=True)
+
+
+@pytest.mark.parametrize("name", [".", "absent/a.txt", os.devnull])
+def test_what_cannot_be_a_file_is_refused(tmp_path, name):
+    with pytest.raises(UsageError):
+        check_outputs(tmp_path / name if name != os.devnull else name, overwrite=True)
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
+    write_text_output(tmp_path / "a.txt", "old")
+    with pytest.raises(KeyboardInterrupt), writing_output(tmp_path / "a.txt") as scratch:
+        scratch.write_text("half")
+        raise KeyboardInterrupt
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.txt": "old"}
+
+
+def test_a_numbered_side_file_keeps_clear_of_a_recording_with_that_name(tmp_path):
+    files = [Path("x/a.opus"), Path("y/a.opus"), Path("y/a.2.opus")]
+    names = [path.name for path in side_files("labels", tmp_path, files, "tala")]
+    assert names == ["a.tala.txt", "a.3.tala.txt", "a.2.tala.txt"]
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.from_regex(r"[aA](\.[23]){0,2}", fullmatch=True), min_size=1, max_size=12))
+def test_side_files_never_collide(tmp_path_factory, stems):
+    targets = side_files("labels", tmp_path_factory.getbasetemp(), [Path(f"{stem}.mp3") for stem in stems], "tala")
+    assert len({target.name.casefold() for target in targets}) == len(stems)
