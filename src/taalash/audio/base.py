@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import soxr
 
+from taalash.audio.framing import joined
 from taalash.core.arrays import Floats
 from taalash.core.errors import AudioError
 
@@ -103,8 +104,3 @@ class _Mixer:
         for channel in range(1, channels):
             mono += block[:, channel] * weights[channel]
         return np.asarray(mono)
-
-
-def joined(blocks: Iterable[Floats]) -> Floats:
-    """One array from a stream of blocks."""
-    return np.concatenate([np.empty(0, np.float32), *blocks])

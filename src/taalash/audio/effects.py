@@ -2,9 +2,9 @@
 
 import numpy as np
 import soxr
-from scipy import fft, signal
+from scipy import fft
 
-from taalash.audio import through_codec
+from taalash.audio.encode import through_codec
 from taalash.core.arrays import Floats
 
 _BIT_RATES = {"mp3": (24_000, 32_000, 64_000), "opus": (16_000, 24_000, 48_000), "aac": (24_000, 48_000)}
@@ -41,13 +41,24 @@ def coloured_noise(length: int, rng: np.random.Generator, slope: float | None = 
     return np.asarray(noise / noise.std(), np.float32)
 
 
+def reverberate(samples: Floats, rate: int, rng: np.random.Generator, *, decay_seconds: float, wet_db: float) -> Floats:
+    """Add a room whose echoes fall by 60 dB in `decay_seconds` and stand `wet_db` above the direct sound.
+
+    The response is decaying noise after a short gap, with a few early reflections and dulled treble.
+    """
+    time = np.arange(max(int(decay_seconds * rate), rate // 14)) / rate
+    echoes = rng.standard_normal(len(time)) * 10 ** (-3 * time / decay_seconds) * (time > rng.uniform(0.003, 0.03))
+    echoes[rng.integers(rate // 200, rate // 14, size=5)] += rng.normal(0, 6, 5)  # 5 to 70 ms late
+    size = fft.next_fast_len(len(samples) + len(time), real=True)
+    room = fft.rfft((echoes / np.linalg.norm(echoes)).astype(np.float32), size)
+    absorption = 1 / (1 + np.linspace(0, rng.uniform(0.5, 4), len(room), dtype=np.float32) ** 2)
+    wet: Floats = fft.irfft(fft.rfft(samples, size) * (1 + 10 ** (wet_db / 20) * room * absorption), size)
+    return wet[: len(samples)]
+
+
 def in_room(samples: Floats, rate: int, rng: np.random.Generator) -> Floats:
-    """The samples with the echo of a room that takes 0.2 to 1.5 s to fall silent."""
-    length = round(rate * rng.uniform(0.2, 1.5))
-    response = coloured_noise(length, rng, rng.uniform(0, 0.7)) * _gain(np.linspace(0, -60, length))
-    response *= rng.uniform(0.2, 0.9) / np.linalg.norm(response)
-    response[0] = 1
-    return np.asarray(signal.oaconvolve(samples, response)[: len(samples)], np.float32)
+    """The samples in a random room, from a studio to a hall."""
+    return reverberate(samples, rate, rng, decay_seconds=rng.uniform(0.2, 1.5), wet_db=rng.uniform(-12, 1))
 
 
 def _filtered(samples: Floats, rate: int, rng: np.random.Generator) -> Floats:

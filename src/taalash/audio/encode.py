@@ -10,8 +10,8 @@ import av
 import numpy as np
 from av.audio.stream import AudioStream
 
-from taalash.audio.base import joined
 from taalash.audio.decode import AudioPipe
+from taalash.audio.framing import joined
 from taalash.core.arrays import Floats
 from taalash.core.errors import UsageError
 from taalash.core.storage import replacing

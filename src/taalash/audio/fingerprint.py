@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from taalash.audio import framing
 from taalash.audio.mel import power_spectrogram
 from taalash.core.arrays import Floats, Ints
 
@@ -26,19 +27,12 @@ _TRIPLES_A_PASS = 4_000_000
 
 def fingerprint(blocks: Iterable[Floats]) -> Ints:
     """The peaks of a stream of samples at 8 kHz, about seven a second, in time order."""
-    peaks: list[Ints] = [np.empty(0, np.uint32)]
-    pending, first_frame = np.zeros(_CONTEXT * _HOP, np.float32), -_CONTEXT
-    span = (_CHUNK + 2 * _CONTEXT) * _HOP + _FFT
-    for block in blocks:
-        pending = np.concatenate([pending, block])
-        while len(pending) >= span:
-            peaks.append(_peaks(pending[:span], first_frame, _CHUNK))
-            pending, first_frame = pending[_CHUNK * _HOP :], first_frame + _CHUNK
-    peaks.append(_peaks(np.pad(pending, (0, _FFT)), first_frame, len(pending)))
-    return np.concatenate(peaks)
+    chunks = framing.frames(blocks, _CHUNK * _HOP, context=_CONTEXT * _HOP)
+    peaks = (_peaks(np.pad(chunk.samples, (0, _FFT)), chunk.start // _HOP - _CONTEXT) for chunk in chunks)
+    return np.concatenate([np.empty(0, np.uint32), *peaks])
 
 
-def _peaks(samples: Floats, first_frame: int, frames_wanted: int) -> Ints:
+def _peaks(samples: Floats, first_frame: int) -> Ints:
     power = power_spectrogram(samples, n_fft=_FFT, hop=_HOP, centred=False)[:, :256]
     # The tilt keeps the bass from winning every time, and the top bins depend on the resampler.
     power *= np.where((np.arange(256) > 5) & (np.arange(256) < 230), np.arange(256), 0).astype(np.float32)
@@ -53,7 +47,7 @@ def _peaks(samples: Floats, first_frame: int, frames_wanted: int) -> Ints:
             break
         stronger[:-gap] += rivals & (strength[gap:] > strength[:-gap])
         stronger[gap:] += rivals & (strength[:-gap] > strength[gap:])
-    kept = (stronger < _PEAKS_AMONG_RIVALS) & (frames >= _CONTEXT) & (frames < _CONTEXT + frames_wanted)
+    kept = (stronger < _PEAKS_AMONG_RIVALS) & (frames >= _CONTEXT) & (frames < _CONTEXT + _CHUNK)
     return ((frames[kept] + first_frame) << 8 | bins[kept]).astype(np.uint32)
 
 

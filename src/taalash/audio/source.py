@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from taalash.audio.base import Audio, joined
+from taalash.audio.base import Audio
 from taalash.audio.decode import AudioFile
+from taalash.audio.framing import joined
 from taalash.core.arrays import Floats
 from taalash.core.errors import AudioError, UsageError
 
