@@ -1,58 +1,59 @@
-"""One name for each class, however it is spelled."""
+"""One name for each class and tala, however it is spelled. A class may be a genre, a tala or the user's own."""
 
-import json
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
-from pathlib import Path
-from typing import Literal, TypeAlias
+from functools import cache, lru_cache
+from typing import Literal
+
+from taalash.theory import genres
+from taalash.theory.spelling import Spellings, folded, vocabulary
 
 OTHER = "other"
-Kind: TypeAlias = Literal["form", "genre", "tala"]
+TALA_WORDS = ("taal", "tal", "tala", "taala", "theka", "ताल")
 
 
 @cache
-def _vocabulary() -> dict[str, dict[str, list[str]]]:
-    return dict(json.loads(Path(__file__).with_name("vocabulary.json").read_text(encoding="utf-8")))
+def tala_spellings() -> Spellings:
+    """The namespace of talas. A name may have a word for tala before or after it: "Taal Rupak", "dadra tal"."""
+    return Spellings(
+        {
+            name: [
+                phrase
+                for way in (name, *ways)
+                for phrase in (way, *(way + word for word in TALA_WORDS), *(word + way for word in TALA_WORDS))
+            ]
+            for name, ways in vocabulary()["talas"].items()
+        }
+    )
 
 
-@cache
-def _by_spelling() -> dict[str, str]:
-    return {OTHER: OTHER} | {
-        _folded(spelling): name
-        for names in _vocabulary().values()
-        for name, spellings in names.items()
-        for spelling in (name, *spellings)
-    }
+def tala_name(text: str, own_names: Iterable[str] = ()) -> str | None:
+    """The tala that `text` spells: one of the user's `own_names`, else one of the vocabulary."""
+    return Spellings(dict.fromkeys(own_names, ())).name(text) or tala_spellings().name(text)
 
 
-def known_names(kind: Kind) -> list[str]:
-    """The eleven light classical forms, the Indian genres, or the talas."""
-    return list(_vocabulary()[kind])
-
-
-def _folded(text: str) -> str:
-    """Lower case, without the spaces and dashes between words. Those beside digits may mean something."""
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
-    return re.sub(r"(?<=[^\d\s_-])[ _-]+(?=[^\d\s_-])", "", text)
+def known_names(kind: Literal["form", "genre", "tala"]) -> list[str]:
+    """The eleven light classical forms, the Indian genres of the two papers, or the talas."""
+    if kind == "genre":
+        return ["bollypop", "carnatic", "ghazal", "hindustani", "semiclassical", "sufi"]
+    return list(genres.FORMS if kind == "form" else vocabulary()["talas"])
 
 
 def _known(label: str) -> str | None:
-    without_accents = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", label))
-    return _by_spelling().get(_folded(without_accents))
+    return OTHER if folded(label) == OTHER else genres.spellings().name(label) or tala_spellings().name(label)
 
 
+@lru_cache(maxsize=4096)
 def label_key(label: str) -> str:
     """Equal for two spellings of one class."""
-    return _folded(_known(label) or label)
+    return folded(_known(label) or label)
 
 
 def unify(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
     """Each spelling's class, and a note for each class that was merged or renamed.
 
-    A class takes the vocabulary's name or, if it is not in there, its commonest spelling.
+    Indian genres and talas, whose spellings vary, take the vocabulary's name. Other classes keep their commonest.
     """
     spellings: dict[str, list[str]] = {}
     for label, _ in Counter(labels).most_common():
@@ -60,7 +61,8 @@ def unify(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
     names: dict[str, str] = {}
     notes = []
     for found in spellings.values():
-        name = _known(found[0]) or " ".join(unicodedata.normalize("NFC", found[0]).split())
+        known = None if genres.is_within(found[0], "western") else _known(found[0])
+        name = known or " ".join(unicodedata.normalize("NFC", found[0]).split())
         names |= dict.fromkeys(found, name)
         if found != [name]:
             verb = "Merged" if len(found) > 1 else "Read"

@@ -1,0 +1,87 @@
+"""Genres, their parents and the families that hold them. The data is in vocabulary.json.
+
+Every function takes a genre in any spelling. One that the vocabulary lacks has no parent and is within itself alone.
+"""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+from taalash.theory.spelling import Spellings, folded, vocabulary
+
+FORMS = (
+    *("bhajan", "chaiti", "dadra", "dhun", "ghazal", "kajri"),
+    *("keertan", "natya sangeet", "qawwali", "tappa", "thumri"),
+)
+"""The eleven light classical forms of Pavani et al. 2024."""
+
+_NORTH_INDIAN = ("hindustani", "indian light", "indian popular", "indian folk")
+# Beside an Indian genre these words describe it ("Carnatic Classical", "Punjabi Folk") and name no Western one.
+_QUALIFIERS = ("classical", "folk", "pop")
+
+
+@cache
+def spellings() -> Spellings:
+    """The namespace of genres and families."""
+    return Spellings({name: genre.get("spellings", ()) for name, genre in vocabulary()["genres"].items()})
+
+
+@cache
+def families() -> dict[str, str]:
+    """Each family's name and its title for people, such as "Indian light music". Parents come first."""
+    return {name: genre["family"] for name, genre in vocabulary()["genres"].items() if "family" in genre}
+
+
+@lru_cache(maxsize=4096)
+def lineage(genre: str | None) -> tuple[str, ...]:
+    """The genre's name in the vocabulary and all that hold it, narrowest first. Empty for an unknown genre."""
+    name = spellings().name(genre) if genre else None
+    return (name, *lineage(vocabulary()["genres"][name].get("parent"))) if name else ()
+
+
+def families_of(genre: str | None) -> tuple[str, ...]:
+    """The families that hold a genre, narrowest first. A family holds itself."""
+    return tuple(name for name in lineage(genre) if name in families())
+
+
+def family_of(genre: str | None) -> str | None:
+    """The narrowest family that holds a genre."""
+    return next(iter(families_of(genre)), None)
+
+
+def common_parent(genres: Iterable[str | None]) -> str | None:
+    """The narrowest genre or family that holds all of `genres`."""
+    first, *others = [lineage(genre) for genre in genres] or [()]
+    return next((name for name in first if all(name in other for other in others)), None)
+
+
+def is_within(genre: str | None, broader: str) -> bool:
+    """Whether `genre` is `broader` or lies under it: khayal is within hindustani, and within indian."""
+    if names := lineage(broader):
+        return names[0] in lineage(genre)
+    return genre is not None and folded(genre) == folded(broader)
+
+
+def is_north_indian(genre: str | None) -> bool:
+    """Whether music of this genre or family is counted in Hindustani talas."""
+    return any(name in _NORTH_INDIAN for name in lineage(genre))
+
+
+def excludes_hindustani_tala(genre: str | None) -> bool:
+    """Whether this is known to be Carnatic or Western. `indian` and `Lucknow gharana` leave the question open."""
+    return is_within(genre, "carnatic") or is_within(genre, "western")
+
+
+@lru_cache(maxsize=4096)
+def genres_in(tag: str) -> tuple[str, ...]:
+    """The genres that a free genre tag names, less those that only hold another: "Hindustani Khayal" gives khayal."""
+    names = list(dict.fromkeys(mention.name for mention in spellings().mentions(tag)))
+    if any(is_within(name, "indian") for name in names):
+        names = [name for name in names if name not in _QUALIFIERS]
+    if "carnatic" in names:  # "Carnatic Kirtan" is not the North Indian form
+        names = [name for name in names if not is_north_indian(name)]
+    return tuple(name for name in names if not any(name in lineage(other)[1:] for other in names))
+
+
+def genre_in(tag: str) -> str | None:
+    """The one genre or family that holds all that a free tag names: "Thumri / Dadra" gives indian light."""
+    return common_parent(genres_in(tag))
