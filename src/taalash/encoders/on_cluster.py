@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from taalash.core.errors import AudioError
 from taalash.core.executors.cluster import map_on_cluster
-from taalash.core.executors.processes import Lost
 from taalash.encoders.extraction import Job, Mapper, Outcome
 
 
@@ -15,6 +14,6 @@ def cluster_mapper(address: str) -> Mapper:
     def mapper(function: Callable[[Job], Outcome], jobs: Iterable[Job]) -> Iterator[Outcome]:
         located = (replace(job, path=job.path.absolute()) for job in jobs)
         for job, outcome in map_on_cluster(function, located, address=address):
-            yield (job, AudioError(outcome.cause, job.path)) if isinstance(outcome, Lost) else outcome
+            yield (job, AudioError(outcome.cause, job.path)) if isinstance(outcome, AudioError) else outcome
 
     return mapper

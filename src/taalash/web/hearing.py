@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from taalash.core.errors import AudioError
-from taalash.core.executors.processes import Lost, Workers
+from taalash.core.executors.processes import Workers
 from taalash.genre.model import Model
 from taalash.web import playback
 
@@ -75,18 +75,14 @@ class Hearing:
 
     def ask(self, method: str, path: str, *arguments: Any) -> Any:
         """Call a method of `Listener` and wait. Raises `AudioError` for a recording that cannot be read."""
-        pool, question = self._pools[-1], (method, path, *arguments)
+        pool = self._pools[-1]
         try:
-            outcome = pool.call(question, self._seconds)
-            if isinstance(outcome, Lost) and not outcome.hung:
-                pool.release_idle()  # the system may have killed every idle worker, through no fault of this file
-                outcome = pool.call(question, self._seconds)
+            return pool.call((method, path, *arguments), self._seconds)
+        except AudioError as error:
+            raise AudioError(error.cause, path) from None
         finally:
             if pool is not self._pools[-1]:
                 pool.release_idle()
-        if isinstance(outcome, Lost):
-            raise AudioError(outcome.cause, path)
-        return outcome
 
     def close(self) -> None:
         """Stop every worker."""

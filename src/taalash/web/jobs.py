@@ -1,8 +1,7 @@
 """The one long job that may run: training, or scoring the library with another model."""
 
-import json
 import os
-import subprocess
+import pickle
 import sys
 import threading
 from collections.abc import Callable
@@ -13,8 +12,11 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from taalash.core.errors import TaalashError
+from taalash.core.executors.processes import Crashed, Worker
+from taalash.core.progress import Progress
+from taalash.library import Library
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from taalash.web.job_process import main; main()"
+_NICENESS = 7  # enough for requests to come first, while a busy machine still leaves the job a share
 
 
 class Job(BaseModel):
@@ -38,8 +40,7 @@ class Jobs:
     def __init__(self, library_folder: Path) -> None:
         self.latest = Job()
         self._folder = library_folder
-        self._process: subprocess.Popen[str] | None = None
-        self._stopping = False
+        self._worker: Worker | None = None
         self._lock = threading.Lock()
 
     def start(self, kind: Literal["train", "use"], model: str, then: Callable[[], None] = lambda: None) -> Job:
@@ -47,41 +48,27 @@ class Jobs:
         with self._lock:
             if self.latest.state == "running":
                 raise HTTPException(409, "another job is running; wait for it to end")
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _START, *sys.path],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                text=True,
-                env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"} | dict(os.environ),
-                process_group=0 if os.name == "posix" else None,  # Ctrl-C is for the server to handle
-            )
-            self._stopping = False
+            self._worker = worker = Worker(pickle.dumps(_work))
             self.latest = started = Job(state="running", kind=kind, model=Path(model).stem, stage="Starting")
-            order = json.dumps([kind, str(self._folder), model])
-            threading.Thread(target=self._watch, args=(self._process, order, then), daemon=True).start()
+            threading.Thread(target=self._watch, args=(worker, (kind, self._folder, model), then), daemon=True).start()
             return started
 
-    def _watch(self, process: "subprocess.Popen[str]", order: str, then: Callable[[], None]) -> None:
-        assert process.stdin is not None and process.stdout is not None
-        state = "failed"
+    def _watch(self, worker: Worker, order: tuple[str, Path, str], then: Callable[[], None]) -> None:
+        ending: dict[str, object] = {"state": "failed", "error": "its process died, perhaps for lack of memory"}
         try:
-            with process:
-                print(order, file=process.stdin, flush=True)
-                for line in process.stdout:
-                    self._note(**json.loads(line))
-                process.wait()  # before its stdin closes, which would tell it to give up
-            if process.returncode == 0:
-                then()
-                state = "done"
+            stale = worker.call(
+                order, progress=lambda stage, done, total: self._note(stage=stage, done=done, total=total)
+            )
+            then()
+            ending = {"state": "done", "stale": stale}
         except (TaalashError, OSError) as error:
-            self._note(error=str(error))
+            if self._worker is not worker:
+                ending = {"state": "stopped"}
+            elif not isinstance(error, Crashed):
+                ending["error"] = error.cause if isinstance(error, TaalashError) else str(error)
         finally:
-            if state == "failed" and self._stopping:
-                self._note(state="stopped", error=None)
-            elif state == "failed":
-                self._note(state=state, error=self.latest.error or f"it ended with status {process.returncode}")
-            else:
-                self._note(state=state)
+            worker.stop()
+            self._note(**ending)
 
     def _note(self, **news: object) -> None:
         self.latest = self.latest.model_copy(update=news)
@@ -89,6 +76,22 @@ class Jobs:
     def stop(self) -> None:
         """End the running job, if there is one."""
         with self._lock:
-            if self._process is not None:
-                self._stopping = True
-                self._process.kill()
+            worker, self._worker = self._worker, None
+        if worker is not None:
+            worker.stop()
+
+
+def _work(order: tuple[str, Path, str], progress: Progress) -> int:
+    """The job itself, in its process. Returns how many tracks are stale."""
+    kind, folder, model = order
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
+    try:
+        if kind == "use":
+            return Library(folder).use_model(model, progress=progress)
+        from taalash.web.teaching import teach
+
+        teach(Library(folder), Path(model), progress)
+    except OSError as error:
+        raise TaalashError(str(error)) from error
+    return 0

@@ -1,5 +1,9 @@
-"""Running one function over many items: in threads here, in `processes` that may die, or on a `cluster`."""
+"""Running one function over many items: in threads here, in `processes` that may die, or on a `cluster`.
 
-from taalash.core.executors.threads import as_finished, core_count, map_in_threads
+There is one way to report a file that failed. Work on one file raises `AudioError`. Work on many yields each item
+with its outcome, and that error is the outcome of its item. Any other `TaalashError` ends the run.
+"""
 
-__all__ = ["as_finished", "core_count", "map_in_threads"]
+from taalash.core.executors.threads import TimedOut, core_count, map_in_threads, try_in_threads
+
+__all__ = ["TimedOut", "core_count", "map_in_threads", "try_in_threads"]

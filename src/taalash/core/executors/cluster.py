@@ -6,13 +6,14 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
 from taalash import __version__
-from taalash.core.errors import SetupError
-from taalash.core.executors.processes import Lost, Workers
-from taalash.core.executors.threads import Item, Outcome, as_finished
+from taalash.core.errors import AudioError, SetupError
+from taalash.core.executors.processes import Workers
+from taalash.core.executors.threads import Item, Outcome, as_finished, outcome_of
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ _runs_lock = threading.Lock()
 
 def map_on_cluster(
     function: Callable[[Item], Outcome], items: Iterable[Item], *, address: str, timeout: float | None = None
-) -> Generator[tuple[Item, Outcome | Lost]]:
+) -> Generator[tuple[Item, Outcome | AudioError]]:
     """Yield each item with its outcome, in any order. The items of a worker that dies go to another."""
     try:
         import distributed
@@ -56,14 +57,12 @@ def map_on_cluster(
 
 
 def _outcome(future: Any, address: str) -> Any:
-    from concurrent.futures import CancelledError
-
     from distributed import KilledWorker
 
     try:
         return pickle.loads(future.result())
     except KilledWorker:
-        return Lost("each of the cluster's workers that tried to read it died")
+        return AudioError("each of the cluster's workers that tried to read it died")
     except (CancelledError, OSError) as error:
         raise SetupError(f"the cluster at {address} stopped; run the command again to go on") from error
 
@@ -91,7 +90,7 @@ def _call(run: str, version: str, pickled_function: bytes, pickled_item: bytes, 
             for earlier in _runs.values():  # their callers may have been killed
                 earlier.release_idle()
         workers = _runs[run]
-    return pickle.dumps(workers.call(pickle.loads(pickled_item), timeout))
+    return pickle.dumps(outcome_of(workers.call, pickle.loads(pickled_item), timeout))
 
 
 def _end(run: str) -> None:

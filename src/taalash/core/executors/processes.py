@@ -1,81 +1,147 @@
 """Calling a function in child processes, so that an item that hangs or crashes costs only itself.
 
-`multiprocessing` is not used: it cannot stop one task, it runs the caller's script again in each child, and a
-Dask worker may not start its processes.
+No library is used. loky cannot stop one task, and one crash fails every task in its pool. Pebble, like
+`multiprocessing`, runs the caller's script again in each child. Neither may start processes in a Dask worker.
 """
 
 import os
 import pickle
 import queue
-import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any
 
-from taalash.core.errors import SetupError, TaalashError
-from taalash.core.executors.threads import Item, Outcome, as_finished, core_count
+from taalash.core.errors import AudioError, SetupError
+from taalash.core.executors import child
+from taalash.core.executors.threads import Item, Outcome, TimedOut, as_finished, core_count, outcome_of
+from taalash.core.progress import Progress
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from taalash.core.executors.processes import serve; serve()"
-_STARTING_SECONDS = 600
-_ENDED = object()
+_START = f"import sys; sys.path[:] = sys.argv[2:]; from {child.__name__} import serve; serve(int(sys.argv[1]))"
+_STARTING_SECONDS = 600  # loading a function may fetch an encoder
+
+Lost = TimedOut
 
 
-@dataclass(frozen=True)
-class Lost:
-    """What stands in for the outcome of an item that hung, crashed its process or raised an unforeseen error."""
+class Crashed(AudioError):
+    """The process died before it answered."""
 
-    cause: str
-    hung: bool = False
+
+class Worker:
+    """One child process that holds a copy of a pickled function, and works on one item at a time."""
+
+    def __init__(self, pickled_function: bytes) -> None:
+        self.ready = True  # false from a request until its answer, and so for good after a crash or a hang
+        self._unsent_function: bytes | None = pickled_function
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", _START, str(os.getpid()), *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"} | dict(os.environ),
+            # In a group of its own, it leaves Ctrl-C to the parent.
+            process_group=None if sys.platform == "win32" else 0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        threading.Thread(target=self._collect_replies, daemon=True).start()
+
+    def _collect_replies(self) -> None:
+        assert self._process.stdout is not None
+        try:
+            for reply in child.receive(self._process.stdout):
+                self._replies.put(reply)
+        finally:
+            self._replies.put((child.RAISED, Crashed("reading it crashed the decoder")))
+            self._process.wait()
+
+    def call(self, item: Any, timeout: float | None = None, progress: Progress | None = None) -> Any:
+        """Return `function(item)`, or `function(item, progress)`, or raise its `TaalashError`.
+
+        Any other error of the function's comes as an `AudioError`.
+        """
+        if self._unsent_function is not None:
+            try:
+                self._ask(self._unsent_function, _STARTING_SECONDS, None)
+            except (Crashed, TimedOut):
+                raise _NotStarted("a worker process could not be started") from None
+            self._unsent_function = None
+        return self._ask((item, progress is not None), timeout, progress)
+
+    def _ask(self, request: Any, timeout: float | None, progress: Progress | None) -> Any:
+        assert self._process.stdin is not None
+        self.ready = False
+        with suppress(OSError, ValueError):  # it has died, and `Crashed` is on its way
+            child.send(request, self._process.stdin)
+        deadline = None if timeout is None else time.monotonic() + timeout
+        while True:
+            try:
+                kind, value = self._replies.get(timeout=deadline and max(0.0, deadline - time.monotonic()))
+            except queue.Empty:
+                raise TimedOut(f"reading it did not end within {timeout:g} s") from None
+            if kind != child.PROGRESS:
+                break
+            if progress:
+                progress(*value)
+        self.ready = not isinstance(value, Crashed)
+        if kind == child.RAISED:
+            raise value
+        return value
+
+    def stop(self) -> None:
+        """Kill the process, from any thread."""
+        assert self._process.stdin is not None
+        self._process.kill()
+        with suppress(OSError):
+            self._process.stdin.close()
+        with suppress(subprocess.TimeoutExpired):  # a process stuck on a dead drive cannot be killed
+            self._process.wait(1)
+
+
+class _NotStarted(SetupError):
+    pass
 
 
 class Workers:
-    """Child processes that each hold a copy of a pickled function: one for each thread that calls at once."""
+    """As many workers with one function as there are threads that call at once."""
 
     def __init__(self, pickled_function: bytes) -> None:
         self._function = pickled_function
-        self._idle: list[_Child] = []
-        self._living: set[_Child] = set()
+        self._idle: list[Worker] = []
+        self._living: set[Worker] = set()
         self._closed = False
         self._lock = threading.Lock()
 
     def call(self, item: Any, timeout: float | None) -> Any:
-        """The function's outcome, or `Lost`. A `TaalashError` that it raises is raised here."""
-        for _ in range(2):  # a process may be killed from outside, through no fault of the item
-            child = self._take()
-            try:
-                reply = child.ask(item, timeout)
-            except queue.Empty:
-                self._retire(child)
-                return Lost(f"reading it did not end within {timeout:g} s", hung=True)
-            if reply is not _ENDED:
-                self._idle.append(child)
-                return _unless_error(reply)
-            self._retire(child)
-        return Lost("reading it crashed the decoder")
+        """As `Worker.call`. A process may be killed through no fault of its item, so a new one tries once more."""
+        with suppress(Crashed, _NotStarted):
+            return self._call_on(self._take(new=False), item, timeout)
+        return self._call_on(self._take(new=True), item, timeout)
 
-    def _take(self) -> "_Child":
-        for _ in range(3):
-            with self._lock:
-                if self._closed:
-                    raise SetupError("the worker processes were stopped")
-                if self._idle:
-                    return self._idle.pop()
-                self._living.add(child := _Child())
-            with suppress(queue.Empty):
-                if (reply := child.ask(self._function, _STARTING_SECONDS)) is not _ENDED:
-                    _unless_error(reply)
-                    return child
-            self._retire(child)
-        raise SetupError("a worker process could not be started")
+    def _call_on(self, worker: Worker, item: Any, timeout: float | None) -> Any:
+        try:
+            return worker.call(item, timeout)
+        finally:
+            if worker.ready:
+                self._idle.append(worker)
+            else:
+                self._retire(worker)
 
-    def _retire(self, child: "_Child") -> None:
-        child.stop()
-        self._living.discard(child)
+    def _take(self, *, new: bool) -> Worker:
+        with self._lock:
+            if self._closed:
+                raise SetupError("the worker processes were stopped")
+            if self._idle and not new:
+                return self._idle.pop()
+            self._living.add(worker := Worker(self._function))
+            return worker
+
+    def _retire(self, worker: Worker) -> None:
+        worker.stop()
+        self._living.discard(worker)
 
     def release_idle(self) -> None:
         """Stop the processes that are not at work. Others start if they are needed again."""
@@ -87,8 +153,8 @@ class Workers:
         """Stop every process, at work or not."""
         with self._lock:
             self._closed = True
-        for child in list(self._living):
-            self._retire(child)
+        for worker in list(self._living):
+            self._retire(worker)
 
 
 def map_in_processes(
@@ -97,104 +163,15 @@ def map_in_processes(
     *,
     workers: int | None = None,
     timeout: float | None = None,
-) -> Generator[tuple[Item, Outcome | Lost]]:
+) -> Generator[tuple[Item, Outcome | AudioError]]:
     """Yield each item with its outcome, in any order. `timeout` is in seconds an item."""
     count = workers or core_count()
     children, threads = Workers(pickle.dumps(function)), ThreadPoolExecutor(count)
     try:
         for item, future in as_finished(
-            lambda item: threads.submit(children.call, item, timeout), items, in_flight=lambda: 2 * count
+            lambda item: threads.submit(outcome_of, children.call, item, timeout), items, in_flight=lambda: 2 * count
         ):
             yield item, future.result()
     finally:
         children.close()
         threads.shutdown(cancel_futures=True)
-
-
-class _Child:
-    def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"} | dict(os.environ),
-            process_group=0 if os.name == "posix" else None,  # Ctrl-C is for the parent to handle
-        )
-        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        threading.Thread(target=self._listen, daemon=True).start()
-
-    def _listen(self) -> None:
-        assert self._process.stdout is not None
-        _read_all(self._process.stdout, self._replies)
-        self._replies.put(_ENDED)
-        self._process.wait()
-
-    def ask(self, message: Any, timeout: float | None) -> Any:
-        assert self._process.stdin is not None
-        with suppress(OSError, ValueError):  # it has died, and `_ENDED` is on its way
-            _send(message, self._process.stdin)
-        return self._replies.get(timeout=timeout)
-
-    def stop(self) -> None:
-        assert self._process.stdin is not None
-        self._process.kill()
-        with suppress(OSError):
-            self._process.stdin.close()
-        with suppress(subprocess.TimeoutExpired):  # a process stuck on a dead drive cannot be killed
-            self._process.wait(1)
-
-
-def _unless_error(reply: Any) -> Any:
-    if isinstance(reply, _Raised):
-        raise reply.error
-    return reply
-
-
-@dataclass(frozen=True)
-class _Raised:
-    error: TaalashError
-
-
-def _send(message: Any, pipe: IO[bytes]) -> None:
-    pipe.write(pickle.dumps(message))
-    pipe.flush()
-
-
-def _read_all(pipe: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
-    with pipe, suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            messages.put(pickle.load(pipe))
-
-
-def serve() -> None:
-    """The life of a child: load the function, then answer items until the parent goes."""
-    if os.name == "posix":
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what a library prints must not get into the replies
-    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def listen() -> None:
-        try:
-            _read_all(sys.stdin.buffer, requests)
-        finally:
-            os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    try:
-        function = pickle.loads(requests.get())
-    except TaalashError as error:
-        _send(_Raised(error), replies)
-        os._exit(1)
-    _send(None, replies)
-    while True:
-        _send(_outcome(function, requests.get()), replies)
-
-
-def _outcome(function: Callable[[Any], Any], item: Any) -> Any:
-    try:
-        return function(item)
-    except TaalashError as error:
-        return _Raised(error)
-    except Exception as error:
-        return Lost(f"reading it failed ({type(error).__name__}: {error})")

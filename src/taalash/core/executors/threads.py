@@ -2,12 +2,22 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from taalash.core.errors import AudioError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+
+_LONGEST_WAIT_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait for a lock
+
+
+class TimedOut(AudioError):
+    """The work on one file did not end in time. Unlike other failures, it is costly to try again."""
+
+    hung = True
 
 
 def core_count() -> int:
@@ -30,16 +40,34 @@ def map_in_threads(
         yield from map(function, items)
         return
     pending: deque[Future[Outcome]] = deque()
-    pool = ThreadPoolExecutor(workers)
+    pool, interrupted = ThreadPoolExecutor(workers), False
     try:
         for item in items:
             pending.append(pool.submit(function, item))
             while len(pending) > 4 * workers or (pending and pending[0].done()):
-                yield pending.popleft().result()
+                yield _any_finished([pending.popleft()]).result()
         while pending:
-            yield pending.popleft().result()
+            yield _any_finished([pending.popleft()]).result()
+    except KeyboardInterrupt:
+        interrupted = True  # a thread cannot be stopped, and one in a long file would hold up Ctrl-C
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=not interrupted, cancel_futures=True)
+
+
+def try_in_threads(
+    function: Callable[[Item], Outcome], items: Iterable[Item], *, workers: int | None = None
+) -> Iterator[tuple[Item, Outcome | AudioError]]:
+    """Yield each item with its outcome, in order."""
+    return map_in_threads(lambda item: (item, outcome_of(function, item)), items, workers=workers)
+
+
+def outcome_of(function: Callable[..., Outcome], *arguments: Any) -> Outcome | AudioError:
+    """What the function returns, or the `AudioError` that it raises."""
+    try:
+        return function(*arguments)
+    except AudioError as error:
+        return type(error)(error.cause, error.path)  # without the traceback, whose frames hold the file's samples
 
 
 def as_finished(
@@ -53,8 +81,8 @@ def as_finished(
 
     def down_to(count: int) -> Iterator[tuple[Item, Future[Outcome]]]:
         while len(pending) > count:
-            for future in wait(pending, return_when=FIRST_COMPLETED).done:
-                yield pending.pop(future), future
+            future = _any_finished(pending)
+            yield pending.pop(future), future
 
     try:
         for item in items:
@@ -64,3 +92,9 @@ def as_finished(
     finally:
         for future in pending:
             future.cancel()
+
+
+def _any_finished(futures: Collection[Future[Outcome]]) -> Future[Outcome]:
+    while not (finished := [future for future in futures if future.done()]):
+        wait(futures, _LONGEST_WAIT_SECONDS, FIRST_COMPLETED)
+    return finished[0]
