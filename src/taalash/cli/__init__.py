@@ -1,8 +1,12 @@
 """The command line: parse, call, show. Commands import what they need when they run, to start quickly."""
 
+import errno
 import io
 import os
+import signal
 import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,7 +24,7 @@ from taalash.cli import (
     tala,
     train,
 )
-from taalash.cli.messages import say, show_log_messages
+from taalash.cli.messages import say, show_log_messages, status_line
 from taalash.core.errors import TaalashError
 
 app = typer.Typer(
@@ -63,11 +67,34 @@ def _options(
 
 def main() -> None:
     """Run a command. Exit status: 0 all done, 1 some file failed, 2 the call or the data is unusable."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller, or never there, as under pythonw
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Ending by an exception removes scratch files and stops workers.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     show_log_messages()
     try:
-        app(prog_name="taalash")
+        try:
+            app(prog_name="taalash")
+        finally:
+            status_line.clear()
+            sys.stdout.flush()
     except (TaalashError, OSError) as error:
-        say(f"Error: {error}")
-        sys.exit(2)
+        _drop_unwritten_output()
+        if not _is_closed_pipe(error):
+            say(f"Error: {error}")
+        sys.exit(1 if _is_closed_pipe(error) else 2)
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Whether stdout's reader has left, as `head` does. Windows calls that an invalid argument."""
+    codes = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
+    return isinstance(error, OSError) and error.errno in codes and error.filename is None
+
+
+def _drop_unwritten_output() -> None:
+    """Python flushes stdout again as it exits, and would print that failure too."""
+    with suppress(OSError):
+        sys.stdout.close()

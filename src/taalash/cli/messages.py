@@ -1,48 +1,63 @@
 """Progress and messages on stderr."""
 
 import logging
-import shutil
 import sys
 import time
+from typing import TYPE_CHECKING
 
 from taalash.core.text import printable
 
+if TYPE_CHECKING:
+    import rich.progress
+
+_QUIET_SECONDS = 0.5  # a shorter stage shows nothing, and so never waits for Rich's import
+_REDRAW_SECONDS = 0.25
+_LOG_SECONDS = 5.0
+
 
 class StatusLine:
-    """A `Progress` that stays quiet on short runs: one redrawn line on a terminal, a rare line in a log."""
+    """A `Progress` that stays quiet on short runs: a bar on a terminal, a rare line in a log."""
 
     def __init__(self) -> None:
-        self._stage = ""
-        self._first_done = 0
-        self._began = self._drawn = time.monotonic()
-        self._showing = False
+        self._stage, self._done, self._due = "", 0, 0.0
+        self._bar: rich.progress.Progress | None = None
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
-        now = time.monotonic()
-        if stage != self._stage or done < self._first_done:
-            self._stage, self._began, self._first_done = stage, now, done
-        on_terminal = sys.stderr.isatty()
-        if now - self._drawn < (0.25 if on_terminal else 5) or (on_terminal and now - self._began < 0.5):
+        now, on_terminal = time.monotonic(), sys.stderr.isatty()
+        if stage != self._stage or done < self._done:
+            self.clear()
+            self._bar, self._due = None, now + (_QUIET_SECONDS if on_terminal else _LOG_SECONDS)
+        self._stage, self._done = stage, done
+        if now < self._due:
             return
-        self._drawn = now
-        line = f"{stage}: {done}" if total is None else f"{stage}: {done} of {total}"
-        if done > self._first_done:
-            rate = (done - self._first_done) / (now - self._began)
-            line += f", {rate:.1f} a second" if rate >= 1 else f", {1 / rate:.0f} s each"
-            if total is not None:
-                left = (total - done) / rate
-                line += f", {left:.0f} s left" if left < 120 else f", {left / 60:.0f} min left"
-        line = printable(line)
-        if on_terminal:
-            line = f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K"
-        print(line, end="" if on_terminal else "\n", file=sys.stderr, flush=True)
-        self._showing = on_terminal
+        self._due = now + (_REDRAW_SECONDS if on_terminal else _LOG_SECONDS)
+        if not on_terminal:
+            return say(f"{stage}: {done}" if total is None else f"{stage}: {done} of {total}")
+        self._bar = self._bar or _new_bar(printable(stage), done, total)
+        self._bar.update(self._bar.task_ids[0], completed=done, total=total)
+        self._bar.start()
+        self._bar.refresh()
 
     def clear(self) -> None:
         """Make way for other output."""
-        if self._showing:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-            self._showing = False
+        if self._bar and self._bar.live.is_started:
+            self._bar.stop()
+
+
+def _new_bar(stage: str, done: int, total: int | None) -> "rich.progress.Progress":
+    from rich import console, progress
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        *(progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()),
+        console=console.Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    bar.add_task(stage, completed=done, total=total)
+    return bar
 
 
 status_line = StatusLine()

@@ -1,4 +1,8 @@
-"""Results on stdout: a table for people, or JSON, JSON lines or CSV for programs."""
+"""Results on stdout: a table for people, or JSON, JSON lines or CSV for programs.
+
+Rich's tables are not used: they cannot print rows as they come, they fold the paths that people copy, and importing
+them would slow the start of every command.
+"""
 
 import csv
 import sys
@@ -36,13 +40,13 @@ def print_rows(
 ) -> None:
     """Print each row as it arrives. `csv_row` flattens a row, and must give the same keys for all."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    count = 0
+    count, widths = 0, [column.width for column in columns]
     for count, row in enumerate(rows, start=1):
         status_line.clear()
         if form is Format.table:
             if count == 1:
-                _print_cells([column.title for column in columns], columns)
-            _print_cells([column.text(row) for column in columns], columns)
+                _print_cells([column.title for column in columns], widths)
+            _print_cells([printable(column.text(row)) for column in columns], widths)
         elif form is Format.csv:
             flat = csv_row(row)
             if count == 1:
@@ -61,9 +65,9 @@ def print_table(lines: Sequence[Sequence[str]]) -> None:
     """Print a finished table with each column as wide as its content."""
     status_line.clear()
     cells = [[printable(cell) for cell in line] for line in lines]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     for line in cells:
-        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+        _print_cells(line, widths)
 
 
 def print_document(document: Row, form: Format, show: Callable[[], None]) -> None:
@@ -85,8 +89,18 @@ def clock(seconds: float | None) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
 
 
-def _print_cells(cells: Sequence[str], columns: Sequence[Column]) -> None:
-    print("  ".join(printable(cell).ljust(c.width) for cell, c in zip(cells, columns, strict=True)).rstrip())
+def _print_cells(cells: Sequence[str], widths: Sequence[int]) -> None:
+    padded = (cell + " " * (width - _width(cell)) for cell, width in zip(cells[:-1], widths, strict=False))
+    print("  ".join([*padded, cells[-1]]).rstrip())
+
+
+def _width(text: str) -> int:
+    """The terminal cells that text takes. Devanagari's vowel signs take none of their own."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _csv_cell(key: str, value: Any) -> Any:
