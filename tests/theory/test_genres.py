@@ -78,3 +78,9 @@ def test_a_western_class_keeps_the_users_spelling():
 
 def test_a_typo_has_a_near_name():
     assert [genres.spellings().near(text) for text in ("thumir", "gazhal", "Lucknow")] == ["thumri", "ghazal", None]
+
+
+def test_junk_tags():
+    junk = ["Unknown", "<unknown genre>", "Other", "(255)", "", "N/A", "genre", "www.ghazals.com", "Songs.PK", "अज्ञात"]
+    assert all(map(genres.is_junk, junk))
+    assert not any(map(genres.is_junk, ["Soul", "R&B", "Lucknow gharana", "ठुमरी", "Alt.Country", "World Music"]))

@@ -1,12 +1,13 @@
 """The library's SQLite files. Their layouts are promises: change one only with a new version and a migration."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from taalash.core.errors import LibraryError
+from taalash.core.storage import replacing
 
 _WAIT_SECONDS = 60
 
@@ -20,6 +21,9 @@ class Store:
     settings: str  # pragmas that must precede the first table
     synchronous: str  # the index may lose its last moments to a power cut; labels and the journal may not
     tables: str
+    # From each older version to the next. A step neither commits nor calls `executescript`, which would.
+    migrations: Mapping[int, Callable[[sqlite3.Connection], None]] = field(default_factory=dict)
+    is_cache: bool = False  # all of it can be made again from the music
 
 
 # All of this can be made again from the music. With a write-ahead log, readers never wait for a scan.
@@ -52,6 +56,7 @@ INDEX = Store(
     );
     CREATE TABLE IF NOT EXISTS points (id INTEGER PRIMARY KEY REFERENCES tracks ON DELETE CASCADE, point BLOB NOT NULL);
     """,
+    is_cache=True,
 )
 LABELS = Store(
     "labels.sqlite",
@@ -90,27 +95,64 @@ def connect(folder: Path, store: Store, *, briefly: bool = True) -> Iterator[sql
     """
     path = folder / store.name
     try:
+        if not path.exists():
+            _create(path, store)
         with closing(_opened(path, briefly)) as connection:
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
-            if version > store.version:
-                raise LibraryError(
-                    f"its format version, {version}, is newer than this taalash reads ({store.version}); "
-                    "upgrade taalash",
-                    path,
-                )
             connection.execute(f"PRAGMA synchronous = {store.synchronous}")
-            if not version:
-                connection.executescript(
-                    f"{store.settings} BEGIN IMMEDIATE; {store.tables} PRAGMA user_version = {store.version}; COMMIT;"
-                )
+            if _checked_version(connection, path, store) < store.version:
+                _migrate(connection, store)
             connection.executescript("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;")
             with connection:
                 yield connection
     except sqlite3.DatabaseError as error:
         advice = "; is the disk full?" if _may_be_full(error) else ""
-        if type(error) is sqlite3.DatabaseError and store is INDEX:
-            advice = "; delete it and scan again, which loses no label"
+        if type(error) is sqlite3.DatabaseError:
+            advice = "; delete it and scan again, which loses no label" if store.is_cache else "; restore your backup"
         raise LibraryError(f"it cannot be used ({error}){advice}", path) from error
+
+
+def run_script(connection: sqlite3.Connection, script: str) -> None:
+    """Run statements within the open transaction."""
+    for statement in script.split(";"):
+        connection.execute(statement)
+
+
+def _create(path: Path, store: Store) -> None:
+    """The file appears whole, so one that is found empty was damaged."""
+    from filelock import FileLock
+
+    with FileLock(path.with_name("creating.lock")):
+        if path.exists():
+            return
+        for log in ("-wal", "-shm", "-journal"):  # of a file that was deleted; SQLite would apply them to the new one
+            path.with_name(path.name + log).unlink(missing_ok=True)
+        with replacing(path) as scratch, closing(sqlite3.connect(scratch)) as connection:
+            connection.executescript(
+                f"PRAGMA synchronous = {store.synchronous}; {store.settings} "
+                f"BEGIN; {store.tables} PRAGMA user_version = {store.version}; COMMIT;"
+            )
+
+
+def _checked_version(connection: sqlite3.Connection, path: Path, store: Store) -> int:
+    version, page_bytes = connection.execute("SELECT * FROM pragma_user_version, pragma_page_size").fetchone()
+    if version > store.version:
+        raise LibraryError(
+            f"its format version, {version}, is newer than this taalash reads ({store.version}); upgrade taalash", path
+        )
+    # SQLite takes what is missing for zeros. A write-ahead log may still hold the rest of a page.
+    if not version or ("WAL" not in store.settings and path.stat().st_size % page_bytes):
+        raise sqlite3.DatabaseError("it was cut short")
+    return int(version)
+
+
+def _migrate(connection: sqlite3.Connection, store: Store) -> None:
+    """One transaction takes every step, so a kill leaves the older version whole."""
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        # Read again: another process may have migrated it while this one waited.
+        for version in range(connection.execute("PRAGMA user_version").fetchone()[0], store.version):
+            store.migrations[version](connection)
+            connection.execute(f"PRAGMA user_version = {version + 1}")
 
 
 def _opened(path: Path, briefly: bool) -> sqlite3.Connection:

@@ -3,10 +3,11 @@
 Every function takes a genre in any spelling. One that the vocabulary lacks has no parent and is within itself alone.
 """
 
+import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
-from taalash.theory.spelling import Spellings, folded, vocabulary
+from taalash.theory.spelling import Spellings, folded, vocabulary, words
 
 FORMS = (
     *("bhajan", "chaiti", "dadra", "dhun", "ghazal", "kajri"),
@@ -17,6 +18,16 @@ FORMS = (
 _NORTH_INDIAN = ("hindustani", "indian light", "indian popular", "indian folk")
 # Beside an Indian genre these words describe it ("Carnatic Classical", "Punjabi Folk") and name no Western one.
 _QUALIFIERS = ("classical", "folk", "pop")
+# What rippers, shops and download sites leave in a genre tag, without its spaces.
+_PLACEHOLDERS = re.compile(
+    r"(unknown|other|others|misc|miscellaneous|none|null|na|no|default|general|various|undefined|unclassifiable|"
+    r"unclassified|uncategori[sz]ed|untitled|custom|user(defined)?|music|audio|songs?|mp|अज्ञात|अन्य|)(genre)?"
+)
+_ADVERTISEMENT = re.compile(
+    r"://|www\.|@|download|\w\.(com|net|org|info|biz|co|cc|in|pk|ru|me|io|to|tv|fm|ws|us|uk|se|mobi|club|link|"
+    r"site|xyz|live|online|name|pw|ink|top|fun|app|pro)\b",
+    re.IGNORECASE,
+)
 
 
 @cache
@@ -69,6 +80,11 @@ def is_north_indian(genre: str | None) -> bool:
 def excludes_hindustani_tala(genre: str | None) -> bool:
     """Whether this is known to be Carnatic or Western. `indian` and `Lucknow gharana` leave the question open."""
     return is_within(genre, "carnatic") or is_within(genre, "western")
+
+
+def is_junk(tag: str) -> bool:
+    """Whether a genre tag says nothing of the music: `Unknown`, `(255)`, a web address."""
+    return bool(_PLACEHOLDERS.fullmatch("".join(words(tag))) or _ADVERTISEMENT.search(tag))
 
 
 @lru_cache(maxsize=4096)
