@@ -20,19 +20,19 @@ def save(path, samples, rate, codec=None, *, container=None, to_rate=None, optio
 def add_audio(file, samples, rate, codec=None, bit_rate=None):
     channels = len(np.atleast_2d(samples))
     stream = file.add_stream(codec or file.default_audio_codec, rate=rate, layout=LAYOUTS[channels])
-    stream.bit_rate = bit_rate or 64_000 * channels
+    stream.codec_context.bit_rate = bit_rate or 64_000 * channels
     stream.codec_context.options = {"strict": "experimental"}
     return stream
 
 
 def feed(file, stream, samples, rate):
     frames = np.atleast_2d(samples).T
-    if stream.rate != rate:
-        frames = soxr.resample(frames, rate, stream.rate)
+    if stream.codec_context.rate != rate:
+        frames = soxr.resample(frames, rate, stream.codec_context.rate)
     for start in range(0, len(frames), 4096):
         packed = np.ascontiguousarray(frames[start : start + 4096], np.float32).reshape(1, -1)
-        frame = av.AudioFrame.from_ndarray(packed, format="flt", layout=stream.layout.name)
-        frame.sample_rate, frame.pts = stream.rate, start
+        frame = av.AudioFrame.from_ndarray(packed, format="flt", layout=stream.codec_context.layout.name)
+        frame.sample_rate, frame.pts = stream.codec_context.rate, start
         file.mux(stream.encode(frame))
     file.mux(stream.encode(None))
 
@@ -52,6 +52,18 @@ def save_with_picture(path, tracks, rate, codec, *, default=0, cover=False, opti
         file.mux([*video.encode(picture), *video.encode(None)])
         for stream, samples in zip(streams, tracks, strict=True):
             feed(file, stream, samples, rate)
+    return path
+
+
+def remux(source, path, *, options=None, tags=None):
+    """The same packets in the container that `path` names."""
+    with av.open(str(source)) as given, av.open(str(path), "w", options=options or {}) as file:
+        file.metadata.update(tags or {})
+        stream = file.add_stream_from_template(given.streams.audio[0])
+        for packet in given.demux(audio=0):
+            if packet.size:
+                packet.stream = stream
+                file.mux(packet)
     return path
 
 

@@ -95,7 +95,7 @@ def write_wav_header(path, *, channels=1, rate=RATE, frames=RATE):
 
 
 @pytest.mark.parametrize(
-    ("header", "cause"), [({"channels": 40}, "40 channels"), ({"rate": 10}, "10 Hz"), ({"rate": 2_000_000}, "Hz")]
+    ("header", "cause"), [({"channels": 40}, "40 channels"), ({"rate": 10}, "10 Hz"), ({"rate": 7_000_000}, "Hz")]
 )
 def test_limits_on_format(tmp_path, header, cause):
     write_wav_header(tmp_path / "a.wav", **header)
@@ -180,7 +180,15 @@ def test_a_pipe_gives_the_same_samples_as_the_file(tmp_path):
         np.testing.assert_array_equal(np.concatenate(list(audio.stream(RATE))), read_audio(path, RATE))
 
 
+@pytest.mark.parametrize("rate", [16_000, 22_050, 44_100])
 @pytest.mark.parametrize("kind", ["mp3", "opus", "aac"])
-def test_a_codec_round_trip_stays_aligned(kind):
+def test_a_codec_round_trip_stays_aligned(kind, rate):
     tone = rising_tone(2)
-    assert np.corrcoef(tone, through_codec(tone, RATE, kind, 32_000))[0, 1] > 0.95
+    assert np.corrcoef(tone, through_codec(tone, rate, kind, 32_000))[0, 1] > 0.95
+
+
+def test_tags_that_are_not_utf_8_are_read_as_latin_1(tmp_path):
+    path = save(tmp_path / "a.wav", rising_tone(1), RATE, tags={"title": "Caf? ?", "artist": "बेगम"})
+    path.write_bytes(path.read_bytes().replace(b"Caf? ?", b"Caf\xe9 \x81"))
+    with AudioFile(path) as audio:
+        assert (audio.tags["title"], audio.tags["artist"]) == ("Café \ufffd", "बेगम")

@@ -13,9 +13,23 @@ from taalash.core.errors import AudioError
 
 MAX_SECONDS = 24 * 3600
 MAX_CHANNELS = 32
-MIN_RATE, MAX_RATE = 4_000, 768_000
+MIN_RATE, MAX_RATE = 4_000, 6_144_000  # FFmpeg decodes DSD at an eighth of its bit rate: this is DSD1024
 # Float files scaled like 32-bit integers exist; anything beyond that is not sound.
 MAX_SAMPLE = 2.0**32
+
+
+def check_format(rate: int, channels: int, path: str | None) -> None:
+    """Refuse a sample rate or a number of channels beyond the limits."""
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise AudioError(f"its sample rate, {rate} Hz, is outside {MIN_RATE} to {MAX_RATE}", path)
+    if not 1 <= channels <= MAX_CHANNELS:
+        raise AudioError(f"it has {channels} channels; the limit is {MAX_CHANNELS}", path)
+
+
+def check_length(seconds: float, path: str | None) -> None:
+    """Refuse a recording that is longer than the limit."""
+    if seconds > MAX_SECONDS:
+        raise AudioError(f"it is longer than the limit of {MAX_SECONDS // 3600} hours", path)
 
 
 class Audio(ABC):
@@ -53,16 +67,6 @@ class Audio(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _check_format(self, rate: int, channels: int) -> None:
-        if not MIN_RATE <= rate <= MAX_RATE:
-            raise AudioError(f"its sample rate, {rate} Hz, is outside {MIN_RATE} to {MAX_RATE}", self.path)
-        if not 1 <= channels <= MAX_CHANNELS:
-            raise AudioError(f"it has {channels} channels; the limit is {MAX_CHANNELS}", self.path)
-
-    def _check_length(self, seconds: float) -> None:
-        if seconds > MAX_SECONDS:
-            raise AudioError(f"it is longer than the limit of {MAX_SECONDS // 3600} hours", self.path)
 
     def _mono(self, blocks: Iterable[tuple[Floats, int]], rate: int) -> Iterator[Floats]:
         mixer = _Mixer()

@@ -2,13 +2,16 @@
 
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.audio.stream import AudioStream
 from av.container import InputContainer
 
+from taalash.audio.layout import ByteRange, wav_outruns_its_header
 from taalash.core.errors import AudioError
 
 # Playlist and concatenation formats are left out: they would open other files and addresses.
@@ -16,10 +19,20 @@ _FORMATS = (
     "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,iff,matroska,mov,mp3,mpc,mpc8,mpeg,mpegts,"
     "ogg,rm,shn,tak,tta,voc,w64,wav,wv"
 )
+PYAV_VERSION = int(av.__version__.split(".")[0])
+# Bytes of a tag that are not UTF-8 become surrogates. PyAV 19 always does so, and takes no such argument.
+_TAG_DECODING: dict[str, Any] = {"metadata_errors": "surrogateescape"} if PYAV_VERSION < 19 else {}
+_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
 
 
-def open_file(path: str) -> InputContainer:
-    """Open a local file. Raises `AudioError` with the cause."""
+def without_surrogates(text: str) -> str:
+    """Text in which bytes that were not UTF-8 are read as Windows' Latin-1, that of ID3v1, RIFF INFO and cue sheets."""
+    return text.translate(_WINDOWS_1252)
+
+
+@contextmanager
+def file_bytes(path: str) -> Iterator[BinaryIO]:
+    """Open a regular file that is not empty. A failure to read it raises `AudioError` with the cause."""
     try:
         status = Path(path).stat()
         if stat.S_ISDIR(status.st_mode):
@@ -28,12 +41,22 @@ def open_file(path: str) -> InputContainer:
             raise AudioError("it is not a regular file", path)
         if status.st_size == 0:
             raise AudioError("the file is empty", path)
-        options = {"protocol_whitelist": "file"}
-        if _wav_outruns_its_header(Path(path), status.st_size):
-            options["ignore_length"] = "1"
+        with Path(path).open("rb") as file:
+            yield file
     except OSError as error:
         raise AudioError(f"it cannot be read ({error.strerror})", path) from error
-    return _open(f"file:{Path(path).absolute()}", options, path)
+
+
+def open_file(path: str, part: ByteRange | None = None) -> InputContainer:
+    """Open a local file, or only `part` of it. Raises `AudioError` with the cause."""
+    address, options = f"file:{Path(path).absolute()}", {"protocol_whitelist": "file"}
+    if part:
+        address = f"subfile:{address}"
+        options = {"protocol_whitelist": "subfile,file", "start": str(part[0]), "end": str(part[1])}
+    with file_bytes(path) as file:
+        if wav_outruns_its_header(file):
+            options["ignore_length"] = "1"
+    return _open(address, options, path)
 
 
 def open_pipe(pipe: BinaryIO) -> InputContainer:
@@ -44,31 +67,9 @@ def open_pipe(pipe: BinaryIO) -> InputContainer:
 
 def _open(target: str | BinaryIO, options: dict[str, str], path: str | None) -> InputContainer:
     try:
-        return av.open(
-            target,
-            "r",
-            container_options={"format_whitelist": _FORMATS, **options},
-            metadata_errors="replace",
-        )
+        return av.open(target, "r", container_options={"format_whitelist": _FORMATS, **options}, **_TAG_DECODING)
     except av.FFmpegError as error:
         raise AudioError(f"it is not audio in a known format ({error.strerror})", path) from error
-
-
-def _wav_outruns_its_header(path: Path, size: int) -> bool:
-    """Whether sound follows the length that a WAV header states, as when a recorder lost power."""
-    with path.open("rb") as file:
-        header = file.read(12)
-        if header[:4] != b"RIFF" or header[8:] != b"WAVE":
-            return False
-        while len(chunk := file.read(8)) == 8:
-            length = int.from_bytes(chunk[4:], "little")
-            file.seek(length + length % 2, os.SEEK_CUR)
-            if chunk[:4] == b"data":
-                after = file.read(8)
-                left = size - file.tell()
-                is_chunk = after[:4].replace(b" ", b"a").isalnum() and int.from_bytes(after[4:], "little") <= left
-                return left > 4096 and not is_chunk and not after.startswith((b"ID3", b"APETAGEX"))
-    return False
 
 
 def default_stream(container: InputContainer, path: str | None) -> AudioStream:

@@ -1,22 +1,21 @@
-"""Decoding files and pipes through PyAV."""
+"""Packets -> samples, for files and pipes, through PyAV."""
 
 import os
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from functools import cached_property
-from typing import Any, BinaryIO
+from itertools import chain
+from typing import BinaryIO
 
 import av
 import numpy as np
-from av.container import InputContainer
 
-from taalash.audio.base import MAX_SECONDS, Audio
-from taalash.audio.container import default_stream, open_file, open_pipe
+from taalash.audio.base import MAX_SECONDS, Audio, check_format, check_length
+from taalash.audio.container import file_bytes, open_pipe, without_surrogates
+from taalash.audio.demux import Demuxer, FileDemuxer, Packet
+from taalash.audio.layout import ByteRange, ogg_links
 from taalash.core.arrays import Floats
 from taalash.core.errors import AudioError
 
-# Decoders need a few frames before the wanted one to fill their state.
-_RUN_UP_SECONDS = 0.15
 _DAMAGE_WARNING = "damaged frames were skipped"
 
 
@@ -25,51 +24,13 @@ class _Decoder(Audio):
 
     _block_seconds = 3.0
 
-    def _attach(self, container: InputContainer) -> None:
-        self._container = container
-        try:
-            self._stream = default_stream(container, self.path)
-            codec = self._stream.codec_context
-            if not codec.sample_rate:
-                raise AudioError("it is not audio in a known format (no sound was found in it)", self.path)
-            self._check_format(codec.sample_rate, codec.layout.nb_channels)
-        except AudioError:
-            container.close()
-            raise
-        codec.thread_count = 1
-        self._tick = float(self._stream.time_base or Fraction(1, codec.sample_rate))
-        self._origin = self._stream.start_time or 0
+    def __init__(self, path: str | None) -> None:
+        super().__init__(path)
         self._converters: dict[tuple[str, str, int], av.AudioResampler] = {}
 
-    def close(self) -> None:
-        self._container.close()
-
-    def _warn_of_damage(self) -> None:
-        if _DAMAGE_WARNING not in self.warnings:
+    def _warn_if(self, damaged: bool) -> None:
+        if damaged and _DAMAGE_WARNING not in self.warnings:
             self.warnings.append(_DAMAGE_WARNING)
-
-    def _packets(self) -> Iterator[Any]:
-        failures = 0
-        while failures < 100:
-            try:
-                yield from self._container.demux(self._stream)
-                return
-            except av.InvalidDataError:
-                failures += 1
-                self._warn_of_damage()
-            except av.FFmpegError as error:
-                if isinstance(error, OSError):
-                    raise AudioError(f"it cannot be read ({error.strerror})", self.path) from error
-                self._warn_of_damage()
-                return
-
-    def _frames(self, packets: Iterable[Any]) -> Iterator[av.AudioFrame]:
-        decode = self._stream.codec_context.decode
-        for packet in packets:
-            try:
-                yield from decode(packet)
-            except av.FFmpegError:
-                self._warn_of_damage()
 
     def _gathered(self, frames: Iterable[av.AudioFrame]) -> Iterator[tuple[Floats, int]]:
         """Join frames into blocks before NumPy sees them: a call a frame would cost more than decoding."""
@@ -92,7 +53,7 @@ class _Decoder(Audio):
         if block is None:
             return
         channels = block.layout.nb_channels
-        self._check_format(block.sample_rate, channels)
+        check_format(block.sample_rate, channels, self.path)
         block.pts = None
         kind = (block.format.name, block.layout.name, block.sample_rate)
         if kind not in self._converters:
@@ -101,115 +62,105 @@ class _Decoder(Audio):
             yield np.asarray(packed.to_ndarray(), np.float32).reshape(-1, channels), block.sample_rate
 
 
+def _decoded(demuxer: Demuxer, packets: Iterable[Packet]) -> Iterator[av.AudioFrame]:
+    decode = demuxer.stream.codec_context.decode
+    for packet in chain(packets, [None]):
+        try:
+            yield from decode(packet)
+        except av.FFmpegError:
+            demuxer.damaged = True
+
+
 class AudioFile(_Decoder):
-    """A local audio or video file. Raises `AudioError` if it cannot be read."""
+    """A local audio or video file. Raises `AudioError` if it cannot be read.
+
+    `container` is FFmpeg's name for its format, which is told by content. `tags` are named as FFmpeg names them,
+    in lower case. A chained Ogg file has several `links`, and the tags of the first; any other file has one.
+    """
+
+    path: str
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         super().__init__(os.fspath(path))
-        self._open()
-        self._trusts_timestamps = True
-        self._early: float = 0.0
-        if self._stated_seconds() > MAX_SECONDS:
+        with file_bytes(self.path) as file:
+            self._parts: list[ByteRange | None] = [*ogg_links(file)] or [None]
+        self.links = range(len(self._parts))
+        self._open_link, self._demuxer = 0, FileDemuxer(self.path, self._parts[0])
+        self.container = self._demuxer.format
+        tags = {**self._demuxer.stream.metadata, **self._demuxer.container.metadata}
+        self.tags = {without_surrogates(name).lower(): without_surrogates(value) for name, value in tags.items()}
+        self._early = 0.0
+        if self._demuxer.stated_seconds > MAX_SECONDS:
             try:
-                self._check_length(self.duration)
+                check_length(self.duration, self.path)
             except AudioError:
                 self.close()
                 raise
 
-    @property
-    def tags(self) -> dict[str, str]:
-        """The file's tags as FFmpeg names them, keys in lower case."""
-        return {k.lower(): v for k, v in {**self._stream.metadata, **self._container.metadata}.items()}
+    def close(self) -> None:
+        self._demuxer.close()
 
-    def _open(self) -> None:
-        assert self.path is not None
-        self._attach(open_file(self.path))
-        self._at_start = True
-
-    def _rewind(self) -> None:
-        if not self._at_start:
-            self.close()
-            self._open()
-        self._at_start = False
-
-    def _seek(self, seconds: float) -> bool:
-        self._at_start = False
-        try:
-            self._container.seek(self._origin + int(seconds / self._tick), stream=self._stream)
-        except av.FFmpegError:
-            return False
-        return True
-
-    def _stated_seconds(self) -> float:
-        if self._stream.duration:
-            return self._stream.duration * self._tick
-        return (self._container.duration or 0) / av.time_base
+    def demuxer(self, link: int) -> FileDemuxer | None:
+        """One link's packets; None for a link that is cut short or holds no sound. The last one is closed."""
+        if link != self._open_link:
+            try:
+                opened = FileDemuxer(self.path, self._parts[link])
+            except AudioError as error:
+                if isinstance(error.__cause__, OSError):
+                    raise
+                self._warn_if(True)
+                return None
+            self._demuxer.close()
+            self._open_link, self._demuxer = link, opened
+        return self._demuxer
 
     @cached_property
+    def _link_seconds(self) -> list[float]:
+        lengths = []
+        for link in self.links:
+            seconds = 0.0
+            if demuxer := self.demuxer(link):
+                seconds = demuxer.measure() or sum(len(b) / rate for b, rate in self._link_blocks(demuxer, 0.0, None))
+            lengths.append(seconds)
+            check_length(sum(lengths), self.path)
+        return lengths
+
+    @property
     def duration(self) -> float:
-        stated = self._stated_seconds()
-        seconds = self._end_near(stated) or self._counted_seconds()
-        self._check_length(seconds)
-        return seconds
-
-    def _end_near(self, stated: float) -> float | None:
-        """The time of the last packet, if it bears the header out."""
-        if stated < 5 or not self._seek(stated - 2):
-            return None
-        end = None
-        for packet in self._packets():
-            if packet.pts is not None:
-                end = (packet.pts + (packet.duration or 0) - self._origin) * self._tick
-                if not stated - 30 < end < stated + 1:
-                    return None
-        return end if end is not None and end > stated - 1 else None
-
-    def _counted_seconds(self) -> float:
-        self._rewind()
-        ticks, last = 0, None
-        for packet in self._packets():
-            ticks += packet.duration or 0
-            if packet.pts is not None:
-                self._trusts_timestamps &= last is None or packet.pts >= last
-                last = packet.pts
-            self._check_length(ticks * self._tick)
-        if ticks:
-            return ticks * self._tick
-        return sum(len(block) / rate for block, rate in self._blocks(0.0, None))
+        return sum(self._link_seconds)
 
     def _blocks(self, start: float, seconds: float | None) -> Iterator[tuple[Floats, int]]:
-        packets, time = self._packets_before(start)
-        heard = 0.0
-        for block, rate in self._gathered(self._span(self._frames(packets), time, start, seconds)):
-            late = block[round(self._early * rate) :]
-            self._early = max(0.0, self._early - len(block) / rate)
-            heard += len(late) / rate
-            self._check_length(heard)
-            yield late, rate
-        if not heard and not start and self.warnings:
+        decoded = 0.0
+        for link in self.links:
+            if start and link != self.links[-1] and start >= self._link_seconds[link]:
+                start -= self._link_seconds[link]
+            elif (seconds is None or decoded < seconds) and (demuxer := self.demuxer(link)):
+                wanted = None if seconds is None else seconds - decoded
+                for block, rate in self._link_blocks(demuxer, 0.0 if decoded else start, wanted):
+                    decoded += len(block) / rate
+                    check_length(decoded, self.path)
+                    yield block, rate
+        if not decoded and not start and self.warnings:
             raise AudioError("none of its sound can be decoded", self.path)
 
-    def _packets_before(self, start: float) -> tuple[Iterator[Any], float | None]:
-        """Packets from a little before `start`, and their first time if timestamps cannot tell."""
-        target = start - _RUN_UP_SECONDS
-        if target > 0 and self._trusts_timestamps and self._seek(target):
-            return self._packets(), None
-        self._rewind()
-        packets, time = self._packets(), 0.0
-        while time < target and (packet := next(packets, None)) is not None:
-            time += (packet.duration or 0) * self._tick
-        return packets, time
+    def _link_blocks(self, demuxer: FileDemuxer, start: float, seconds: float | None) -> Iterator[tuple[Floats, int]]:
+        for block, rate in self._gathered(self._span(demuxer, start, seconds)):
+            late = block[round(self._early * rate) :]
+            self._early = max(0.0, self._early - len(block) / rate)
+            self._warn_if(demuxer.damaged)
+            yield late, rate
+        self._warn_if(demuxer.damaged)
 
-    def _span(
-        self, frames: Iterator[av.AudioFrame], time: float | None, start: float, seconds: float | None
-    ) -> Iterator[av.AudioFrame]:
+    def _span(self, demuxer: FileDemuxer, start: float, seconds: float | None) -> Iterator[av.AudioFrame]:
         """The frames that cover the span. `_early` is how much of the first one lies before it."""
         self._early = 0.0
-        known_warnings = list(self.warnings)
+        was_damaged = demuxer.damaged
+        packets, time = demuxer.packets_before(start)
+        frames = _decoded(demuxer, packets)
         for frame in frames:
             if time is None:
-                time = start if frame.pts is None else (frame.pts - self._origin) * self._tick
-                self.warnings[:] = known_warnings  # a decoder may stumble on the first frame after a seek
+                time = start if frame.pts is None else demuxer.seconds_at(frame.pts)
+                demuxer.damaged = was_damaged  # a decoder may stumble on the first frame after a seek
             length = frame.samples / frame.sample_rate
             if time + length > start:
                 self._early = max(0.0, start - time)
@@ -234,17 +185,21 @@ class AudioPipe(_Decoder):
 
     def __init__(self, pipe: BinaryIO) -> None:
         super().__init__(None)
-        self._attach(open_pipe(pipe))
-        self._heard = 0.0
+        self._demuxer = Demuxer(open_pipe(pipe), None)
+        self._seconds = 0.0
+
+    def close(self) -> None:
+        self._demuxer.close()
 
     @property
     def duration(self) -> float:
-        """Seconds heard so far."""
-        return self._heard
+        """Seconds decoded so far."""
+        return self._seconds
 
     def _blocks(self, start: float, seconds: float | None) -> Iterator[tuple[Floats, int]]:
         if start or seconds is not None:
             raise AudioError("a stream cannot be read in excerpts")
-        for block, rate in self._gathered(self._frames(self._packets())):
-            self._heard += len(block) / rate
+        for block, rate in self._gathered(_decoded(self._demuxer, self._demuxer.packets())):
+            self._seconds += len(block) / rate
+            self._warn_if(self._demuxer.damaged)
             yield block, rate

@@ -2,7 +2,9 @@
 
 import io
 import os
-from collections.abc import Iterable
+import struct
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,8 +12,10 @@ import av
 import numpy as np
 from av.audio.stream import AudioStream
 
+from taalash.audio.container import PYAV_VERSION
 from taalash.audio.decode import AudioPipe
-from taalash.audio.framing import joined
+from taalash.audio.demux import Packet
+from taalash.audio.framing import frames, joined
 from taalash.core.arrays import Floats
 from taalash.core.errors import UsageError
 from taalash.core.storage import replacing
@@ -62,13 +66,23 @@ def encode_audio(
         stream = container.add_stream(codec, rate=48_000 if kind == "opus" else rate, layout="mono")
         assert isinstance(stream, AudioStream)
         if bit_rate:
-            stream.bit_rate = bit_rate
-        position = 0
-        for block in [samples] if isinstance(samples, np.ndarray) else samples:
-            for offset in range(0, len(block), rate):
-                second = np.clip(block[offset : offset + rate], -1, 1).astype(np.float32)
-                frame = av.AudioFrame.from_ndarray(second[None], format="flt", layout="mono")
-                frame.sample_rate, frame.pts = rate, position
-                position += len(second)
-                container.mux(stream.encode(frame))
-        container.mux(stream.encode(None))
+            stream.codec_context.bit_rate = bit_rate
+        packets = chain.from_iterable(map(stream.encode, chain(_as_frames(samples, rate), [None])))
+        for number, packet in enumerate(packets):
+            if number == 0 and kind == "mp3" and PYAV_VERSION >= 19:
+                _state_whole_delay(packet)
+            container.mux(packet)
+
+
+def _as_frames(samples: Floats | Iterable[Floats], rate: int) -> Iterator[av.AudioFrame]:
+    for start, second in frames([samples] if isinstance(samples, np.ndarray) else samples, rate):
+        frame = av.AudioFrame.from_ndarray(np.clip(second, -1, 1).astype(np.float32)[None], format="flt", layout="mono")
+        frame.sample_rate, frame.pts = rate, start
+        yield frame
+
+
+def _state_whole_delay(first: Packet) -> None:
+    """FFmpeg 9 writes only the first packet's share of the encoder's delay, so MP3 below 32 kHz would play late."""
+    skip = first.get_sidedata("skip_samples")
+    skip.update(struct.pack("<I", -first.pts) + bytes(skip)[4:])
+    first.set_sidedata(skip)

@@ -1,73 +1,162 @@
-"""Knowing a recording again after it was moved, copied or retagged, without decoding it."""
+"""Knowing a recording again after it was moved, copied or retagged, without decoding it.
+
+The key is a hash of samples of the encoded sound, taken as one string of bytes. Places in that string are counted
+in bytes, so neither timestamps nor the sizes of packets take part, and neither do tags, headers or names.
+Labels are stored under the key: the sizes here and the choice of samples are part of the labels' format.
+"""
 
 import hashlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from taalash.audio import AudioFile
+from taalash.audio.container import file_bytes
+from taalash.audio.decode import AudioFile
+from taalash.audio.demux import BARE_FORMATS, FileDemuxer, Packet
+from taalash.audio.layout import read_at
+from taalash.audio.legacy_key import legacy_keys
 
-# Labels are stored under this key, so these numbers are part of the labels' format.
-_PLACES = 8
-_BYTES_A_PLACE = 16_384
-_SECONDS_A_PLACE = 1.0
-_FEWEST_WORDS = 512
-_ROUNDING = 1e-7
+_KEY_DIGITS = 32
+# The sound of these formats is one stretch of the file, so its length and any part of it cost nothing to find.
+_UNBROKEN_FORMATS = BARE_FORMATS | {"aiff", "w64", "wav"}
+_PLACES, _BYTES_A_PLACE = 16, 32 << 10
+_WHOLE_BYTES = 2 << 20
+# Of other formats only the two ends can be found without timestamps. Each grows until it reaches past silence.
+_END_BYTES = (384 << 10, 2 << 20, 16 << 20)
+_SILENT_SHARE = 1 / 8  # encoded silence repeats itself: fewer of a sample's 8-byte words than this are distinct
+_SEEK_SLACK_BYTES = 16 << 10  # the first packet after a seek may be part of one
+_USUAL_BIT_RATE = 96_000
+
+
+def recording_key(file: AudioFile) -> str:
+    """32 hexadecimal digits that tell this recording from any other, from under a megabyte of most files."""
+    samples = _spread_samples(file) if file.container in _UNBROKEN_FORMATS else _end_samples(file)
+    return (_hash(samples) if samples else sound_hash(file))[:_KEY_DIGITS]
+
+
+def span_key(key: str, start_seconds: float) -> str:
+    """The key of the track that starts at this time in the recording with this `key`."""
+    return _hash([f"{key}@{start_seconds:.3f}".encode()])[:_KEY_DIGITS]
+
+
+def sound_hash(file: AudioFile) -> str:
+    """A hash of all the encoded sound."""
+    if file.container not in _UNBROKEN_FORMATS:
+        return _hash(_all_packets(file))
+    start, end = _extent(file)
+    with file_bytes(file.path) as raw:
+        return _hash(read_at(raw, at, min(_WHOLE_BYTES, end - at)) for at in range(start, end, _WHOLE_BYTES))
+
+
+def _hash(parts: Iterable[bytes | Packet]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()
+
+
+def _is_silence(sample: bytes, telling_bytes: int) -> bool:
+    words = np.sort(np.frombuffer(sample, np.uint64, len(sample) // 8))
+    return bool(8 * np.count_nonzero(words[1:] != words[:-1]) < _SILENT_SHARE * telling_bytes)
+
+
+def _spread_samples(file: AudioFile) -> list[bytes] | None:
+    """The length, and samples from start to end. None for sound that is short or mostly silence."""
+    start, end = _extent(file)
+    if end - start <= _WHOLE_BYTES:
+        return None
+    offsets = (start + (end - start - _BYTES_A_PLACE) * place // (_PLACES - 1) for place in range(_PLACES))
+    with file_bytes(file.path) as raw:
+        samples = [read_at(raw, offset, _BYTES_A_PLACE) for offset in offsets]
+    if sum(_is_silence(sample, _BYTES_A_PLACE) for sample in samples) > _PLACES // 2:
+        return None
+    return [str(end - start).encode(), *samples]
+
+
+def _extent(file: AudioFile) -> tuple[int, int]:
+    """The offsets of an unbroken format's first byte of sound, and of the byte after its last."""
+    demuxer = file.demuxer(0)
+    assert demuxer
+    demuxer.rewind()
+    if (first := next(demuxer.packets(), None)) is None:
+        return 0, 0
+    if file.container in BARE_FORMATS:
+        return first.pos, demuxer.sound_end
+    last = _last_packets(demuxer, 1)[-1]
+    return first.pos, min(last.pos + last.size, demuxer.sound_end)
+
+
+def _end_samples(file: AudioFile) -> list[bytes] | None:
+    """The opening and the ending. None if one is silence for as far as it may grow."""
+    samples = []
+    for read in (_opening, _ending):
+        for size in _END_BYTES:
+            sample = read(file, size)
+            if len(sample) < size:
+                return [sample]  # it is all that there is
+            if not _is_silence(sample, _END_BYTES[0]):
+                samples.append(sample)
+                break
+        else:
+            return None
+    return samples
+
+
+def _all_packets(file: AudioFile) -> Iterator[Packet]:
+    for demuxer in filter(None, map(file.demuxer, file.links)):
+        demuxer.rewind()
+        yield from demuxer.packets()
+
+
+def _opening(file: AudioFile, size: int) -> bytes:
+    sound = bytearray()
+    for packet in _all_packets(file):
+        sound += packet
+        if len(sound) >= size:
+            break
+    return bytes(sound[:size])
+
+
+def _ending(file: AudioFile, size: int) -> bytes:
+    sound = b""
+    for demuxer in filter(None, map(file.demuxer, reversed(file.links))):
+        sound = b"".join(_last_packets(demuxer, size - len(sound))) + sound
+        if len(sound) >= size:
+            break
+    return sound[-size:]
+
+
+def _last_packets(demuxer: FileDemuxer, size: int) -> deque[Packet]:
+    """Packets that hold the last `size` bytes, or all there are. Where a seek lands changes only the cost."""
+    size += _SEEK_SLACK_BYTES
+    back_seconds = 1.2 * 8 * size / (demuxer.stream.codec_context.bit_rate or _USUAL_BIT_RATE)
+    while True:
+        start = demuxer.stated_seconds - back_seconds
+        is_whole = start <= 0 or not demuxer.seek(start)
+        if is_whole:
+            demuxer.rewind()
+        kept: deque[Packet] = deque()
+        held = 0
+        for packet in demuxer.packets():
+            kept.append(packet)
+            held += packet.size
+            while held - kept[0].size >= size:
+                held -= kept.popleft().size
+        if is_whole or held >= size:
+            return kept
+        back_seconds *= 4
 
 
 class IdentifiedFile(AudioFile):
-    """An audio file that can tell which recording it holds."""
+    """An audio file with the key of release 0.1.0."""
 
     @cached_property
     def recording(self) -> str:
-        """A hash of the length and of the encoded sound at eight places. No tag takes part in it."""
-        warnings = list(self.warnings)
-        sound = self._encoded(0)  # first, as going back reopens the file and loses FFmpeg's index of an MP3's frames
-        seconds = round(self.duration)
-        sound += b"".join(map(self._encoded, sorted({seconds * place // _PLACES for place in range(_PLACES)} - {0})))
-        words = np.frombuffer(sound, np.uint64, len(sound) // 8)
-        if seconds > _PLACES and len(np.unique(words)) < _FEWEST_WORDS:  # silence, which other recordings share
-            sound = self.sound_hash().encode()
-        self.warnings[:] = warnings
-        return hashlib.sha256(str(seconds).encode() + sound).hexdigest()[:32]
-
-    def _encoded(self, start: float) -> bytes:
-        """The bytes of the packets that begin in the second after `start`."""
-        is_pcm = self._stream.codec_context.name.startswith("pcm_")
-        sound = bytearray()
-        # The last packet is left out, as it may have a trailing tag stuck to it.
-        timed = self._timed(start)
-        for time, packet in timed if is_pcm else (first for first, _ in pairwise(timed)):
-            if len(sound) >= _BYTES_A_PLACE or (not is_pcm and time >= start + _SECONDS_A_PLACE):
-                break
-            if time >= start - _ROUNDING:
-                sound += bytes(packet)
-            elif is_pcm and packet.duration:  # each version of FFmpeg cuts these into packets differently
-                sound += bytes(packet)[round((start - time) / self._tick) * packet.size // packet.duration :]
-        return bytes(sound[:_BYTES_A_PLACE])
-
-    def _timed(self, start: float) -> Iterator[tuple[float, Any]]:
-        """Each packet from a little before `start`, with its time in seconds."""
-        packets, clock = self._packets_before(start)
-        for packet in packets:
-            if clock is not None:
-                time, clock = clock, clock + (packet.duration or 0) * self._tick
-            else:
-                time = start if packet.pts is None else (packet.pts - self._origin) * self._tick
-            if packet.size:
-                yield time, packet
+        """The key of release 0.1.0."""
+        return legacy_keys(self.path)[0]
 
     def sound_hash(self) -> str:
         """A hash of all the encoded sound."""
-        digest = hashlib.sha256()
-        for packet in self._packets_before(0.0)[0]:
-            digest.update(bytes(packet))
-        return digest.hexdigest()
-
-    @property
-    def container(self) -> str:
-        """FFmpeg's first name for the file's format, which it tells by content."""
-        return str(self._container.format.name).partition(",")[0]
+        return sound_hash(self)

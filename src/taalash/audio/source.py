@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from taalash.audio.base import Audio
+from taalash.audio.base import Audio, check_format, check_length
 from taalash.audio.decode import AudioFile
 from taalash.audio.framing import joined
 from taalash.core.arrays import Floats
@@ -28,8 +28,8 @@ class AudioArray(Audio):
         elif 0 < samples.shape[0] < samples.shape[1]:
             samples = samples.T
         self._samples, self._rate = samples, rate
-        self._check_format(rate, samples.shape[1])
-        self._check_length(self.duration)
+        check_format(rate, samples.shape[1], None)
+        check_length(self.duration, None)
 
     @property
     def duration(self) -> float:
