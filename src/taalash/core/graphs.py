@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 OPSET, IR_VERSION = 17, 8
+# Smaller weights add nothing, and their products can be subnormal numbers, on which many processors are slow.
+_NEGLIGIBLE_WEIGHT = 1e-20
 
 
 def open_session(graph: bytes, *, threads: int = 1) -> Any:
@@ -19,7 +21,7 @@ def open_session(graph: bytes, *, threads: int = 1) -> Any:
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.add_session_config_entry("session.set_denormal_as_zero", "1")
+    # Not "session.set_denormal_as_zero": it changes the arithmetic of the caller's thread for good.
     options.add_session_config_entry("session.load_model_format", "ONNX")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
@@ -47,7 +49,10 @@ class GraphBuilder:
 
     def _constant(self, values: ArrayLike) -> str:
         array = np.asarray(values)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        if array.dtype not in (np.int8, np.float16):  # those are compact on purpose
+            array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        if array.dtype == np.float32 and array.ndim > 1:
+            array[np.abs(array) < _NEGLIGIBLE_WEIGHT] = 0
         name = f"c{len(self._constants)}"
         self._constants.append(self._onnx.numpy_helper.from_array(array, name))
         return name
@@ -63,5 +68,7 @@ class GraphBuilder:
             [helper.make_tensor_value_info(n, float32, ["batch", width]) for n, (_, width) in outputs.items()],
             self._constants,
         )
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)
+        versions = {node.domain: 1 for node in self._nodes} | {"": OPSET}  # other domains hold ONNX Runtime's own
+        opsets = [helper.make_opsetid(domain, version) for domain, version in versions.items()]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
         return bytes(model.SerializeToString())
