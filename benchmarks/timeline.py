@@ -17,12 +17,13 @@ from benchmarks.common import parser, percent, print_table
 from recipes import made_noises
 from taalash.audio import AudioArray, read_audio
 from taalash.core.executors import map_in_threads
+from taalash.core.results import Section
 from taalash.datasets.dataset import Example
 from taalash.datasets.load import load_dataset
-from taalash.encoders.windows import RATE, WINDOW_SECONDS
 from taalash.genre.smoothers import SMOOTHERS, Smoother
-from taalash.genre.timeline import Section, Step, score_windows, sections_of
+from taalash.genre.timeline import Step, score_spans, stretches_of
 
+RATE = 16_000  # that of the made noises
 GRID = {
     "bryson-frazier": list(product((0.03, 0.06, 0.12, 0.25, 0.5, 1), [1])),
     "fixed-lag": list(product((0.03, 0.06, 0.12, 0.25, 0.5, 1), [1])),
@@ -48,7 +49,7 @@ def medleys(examples: Sequence[Example], model: taalash.Model) -> list[Medley]:
                 sounds = [rng.choice([made_noises.speech, made_noises.applause])(rng) for _ in range(2)]
                 parts.append(np.concatenate([0.05 * sound / sound.std() for sound in sounds]))
                 labels.append(None)
-        steps = list(score_windows(AudioArray(np.concatenate(parts), RATE), model))
+        steps = list(score_spans(AudioArray(np.concatenate(parts), RATE), model))
         return Medley(steps, np.cumsum([len(part) for part in parts]) / RATE, labels)
 
     order = np.random.default_rng(0).permutation(len(examples))
@@ -57,10 +58,10 @@ def medleys(examples: Sequence[Example], model: taalash.Model) -> list[Medley]:
 
 def raw_sections(medley: Medley, model: taalash.Model) -> list[Section]:
     """Each window by its own best score."""
-    sections = []
+    sections, seconds = [], model.recipe.detector.span_seconds
     for number, step in enumerate(medley.steps):
-        scores = {model.labels[step.probabilities[:-1].argmax()]: 1.0} if step.parts else None
-        sections.append(Section(number * WINDOW_SECONDS, (number + 1) * WINDOW_SECONDS, "unsure", None, scores))
+        scores = {model.labels[step.probabilities[: len(model.labels)].argmax()]: 1.0} if step.pool.totals else None
+        sections.append(Section(number * seconds, (number + 1) * seconds, "unsure", None, scores))
     return sections
 
 
@@ -80,7 +81,7 @@ def errors(played: Sequence[Medley], found: Sequence[list[Section]]) -> tuple[fl
 
 
 def smoothed(played: Sequence[Medley], model: taalash.Model, smoother: Smoother) -> tuple[float, ...]:
-    return errors(played, [sections_of(medley.steps, model, smoother) for medley in played])
+    return errors(played, [[one.section for one in stretches_of(medley.steps, model, smoother)] for medley in played])
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ import pytest
 import taalash
 from taalash import demo
 from taalash.audio import AudioArray
-from taalash.encoders.listening import EXCERPTS, listen
+from taalash.encoders.recipe import Recipe
 from tests.media import save
 
 NAMES = ["a b, 'c' \"d\".wav", "[bold red]x[red].wav", "ठुमरी.wav", "=SUM(1).wav", "<b>\x1b[2J\n.wav", "\udcff.wav"]
@@ -82,10 +82,10 @@ def test_unusable_calls(cli, track, tmp_path):
 
 def test_a_long_track_is_heard_in_excerpts_unless_full():
     audio = AudioArray(np.tile(demo.dance_loop(6), 20), demo.RATE)
-    starts = [window.start for window in listen(audio, 16_000)]
-    assert len(starts) == EXCERPTS
+    starts = [span.start for span in Recipe().spans(audio)]
+    assert len(starts) == 12
     assert starts[0] < 10 < 110 < starts[-1]
-    assert len(list(listen(audio, 16_000, full=True))) == 40
+    assert len(list(Recipe().spans(audio, full=True))) == 40
 
 
 def test_the_demo(cli, tmp_path):

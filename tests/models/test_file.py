@@ -2,16 +2,16 @@ import io
 import json
 import zipfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 
 import taalash
-from taalash import demo
 from taalash.core.errors import ModelError
-from taalash.models.file import BUILTIN_FOLDER, pack, read_model_file, write_model_file
+from taalash.models.file import pack, read_model_file, write_model_file
+from taalash.models.locate import BUILTIN_FOLDER, read_digest
+from tests.released import V1
 
 DEFAULT = BUILTIN_FOLDER / "default.taalash"
 
@@ -28,7 +28,7 @@ def rezipped(path, change):
 
 def test_inspect(cli):
     card = cli("inspect", "default", "--format", "json").document
-    assert (card["format_version"], card["arch"], len(card["labels"])) == (1, "probe", 13)
+    assert (card["format_version"], card["labels"]) == (2, list(taalash.load_model().labels))
     assert card["parameters"] > 0
     assert "hindustani" in cli("inspect", DEFAULT).stdout
 
@@ -37,17 +37,21 @@ def test_a_copy_is_the_same_model(tmp_path):
     assert pack(read_model_file("default")) == pack(read_model_file(rezipped(tmp_path / "m", lambda *_: None)))
 
 
-def test_a_model_of_format_1_still_opens_and_answers():
-    """The stored file is what users of the first release have. It must never be rebuilt."""
-    model = taalash.load_model(Path(__file__).with_name("format-1.taalash"))
-    assert model.card["format_version"] == 1
-    assert model.classify(demo.keyboard_piece(6, seed=50), sample_rate=demo.RATE).label == "keyboard"
+def test_a_card_of_format_1_is_upgraded_and_stays_the_same_model(tmp_path):
+    stored = V1 / "models" / "probe.taalash"
+    model = taalash.load_model(stored)
+    assert (model.card["format_version"], model.recipe.sampling.excerpts) == (2, 12)
+    model.save(tmp_path / "copy")
+    assert read_digest(stored) == model.digest == taalash.load_model(tmp_path / "copy").digest
+    write_model_file(replace(model.file, card=model.card | {"notes": ["changed"]}), tmp_path / "changed")
+    assert taalash.load_model(tmp_path / "changed").recipe == model.recipe
+    assert read_digest(tmp_path / "changed") != model.digest
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda card, _: card.update(format_version=2), "newer"),
+        (lambda card, _: card.update(format_version=3), "newer"),
         (lambda card, _: card["labels"].reverse(), "altered"),
         (lambda _, members: members.update({"model.onnx": members["model.onnx"][:-1] + b"x"}), "altered"),
         (lambda _, members: members.pop("centres.npy"), "altered"),

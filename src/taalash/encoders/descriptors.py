@@ -1,14 +1,17 @@
 """Classical descriptors, computed as the public feature tables were: librosa's defaults at 22,050 Hz."""
 
 from collections.abc import Sequence
-from typing import Any
+from importlib.util import find_spec
+from typing import Any, Self
 
 import numpy as np
 
 from taalash.core.arrays import Floats
-from taalash.encoders.listening import Window
+from taalash.core.errors import SetupError
+from taalash.encoders.base import Encoder, Span
 
 RATE = 22_050
+_PEAK = 0.9
 _MEANS = ("spec_centroid_mean", "spec_rolloff_mean", "zcr_mean", "rms_mean")
 COLUMNS = (
     *_MEANS,
@@ -47,9 +50,27 @@ def describe(samples: Floats, *, trim: bool = True) -> dict[str, float]:
     return dict(zip(COLUMNS, map(float, values), strict=True))
 
 
-def encode(windows: Sequence[Window]) -> Floats:
-    """The level-free descriptors of the windows joined end to end, repeated for each: (n, 67)."""
-    samples = np.concatenate([window.samples for window in sorted(windows, key=lambda window: window.start)])
-    # librosa's floors are absolute, so a very quiet file would otherwise give other values.
-    values = describe(samples * (0.9 / np.abs(samples).max()))
-    return np.tile(np.array([values[name] for name in LEVEL_FREE_COLUMNS], np.float32), (len(windows), 1))
+class Descriptors(Encoder):
+    """The level-free descriptors of the spans joined end to end, repeated for each."""
+
+    kind = id = "descriptors"
+    rate, width = RATE, len(LEVEL_FREE_COLUMNS)
+    context_seconds = 45.0  # the length of the clips that the public table was made from
+    separates_spans = False
+
+    @classmethod
+    def named(cls, name: str) -> Self | None:
+        return cls(name) if name == cls.kind else None
+
+    def prepare(self) -> None:
+        if find_spec("librosa") is None:
+            raise SetupError(
+                "the encoder descriptors, which the model `indian` uses, needs the extra `descriptors`: "
+                "in the taalash checkout, run pip install '.[descriptors]'"
+            )
+
+    def embed(self, spans: Sequence[Span]) -> Floats:
+        samples = np.concatenate([span.at(RATE) for span in sorted(spans, key=lambda span: span.start)])
+        # librosa's floors are absolute, so a very quiet file would otherwise give other values.
+        values = describe(samples * (_PEAK / np.abs(samples).max()))
+        return np.tile(np.array([values[name] for name in LEVEL_FREE_COLUMNS], np.float32), (len(spans), 1))

@@ -1,28 +1,30 @@
 """Everything that training and evaluation need from each file, decoded once and then cached."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias, cast
 
 import numpy as np
 
 from taalash.audio import Audio, AudioArray, AudioFile, fingerprint
-from taalash.audio.base import joined
 from taalash.audio.effects import augmented
+from taalash.audio.framing import joined
 from taalash.core.arrays import Floats, Ints
 from taalash.core.errors import AudioError
 from taalash.core.executors import map_in_threads
 from taalash.core.progress import Progress, no_progress
-from taalash.encoders import musicnn
+from taalash.core.results import Sound
+from taalash.encoders.base import Span
 from taalash.encoders.cache import Arrays, content_hash, entry_path, load_entry, store_entry
-from taalash.encoders.listening import WHOLE_SECONDS, Window, every_window
 from taalash.encoders.recipe import Recipe
-from taalash.encoders.summary import Sound, Summary, summarise
+from taalash.encoders.spectrogram import spectrogram
+from taalash.encoders.summary import Summary, pool, summarise
 
 _TAGS = ("artist", "album_artist", "album")
-_WINDOWS_A_COPY = 5
-_VERSION = 1  # of the cache; raise it when the same recipe comes to give other arrays
+_SPANS_A_COPY = 5
+_EMBEDDING = "embedding of "  # then the encoder's id
+_VERSION = 2  # of the cache; raise it when the same recipe comes to give other arrays
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def extract(
             else:
                 jobs[content] = job
     if jobs:
-        musicnn.prepare()
+        recipe.prepare()
     for done, (job, outcome) in enumerate(mapper(run_job, jobs.values()) if jobs else (), start=1):
         if isinstance(outcome, AudioError):
             found[job.content] = outcome
@@ -102,11 +104,12 @@ def entry_of(job: Job) -> Path:
 
 
 def _recording(job: Job, arrays: Arrays) -> Recording:
+    embeddings = {name.removeprefix(_EMBEDDING): row for name, row in arrays.items() if name.startswith(_EMBEDDING)}
     summary = Summary(
         float(arrays["duration"]),
         cast(Sound, str(arrays["sound"])),
-        arrays.get("pooled"),
-        arrays.get("embedding"),
+        job.recipe.features(embeddings) if embeddings else None,
+        embeddings,
         warnings=tuple(arrays["warnings"].tolist()),
     )
     tags = dict(zip(_TAGS, arrays["tags"].tolist(), strict=True))
@@ -126,9 +129,9 @@ def run_job(job: Job) -> Outcome:
 def _arrays(file: AudioFile, job: Job) -> Arrays:
     recipe, tags = job.recipe, file.tags
     audio: Audio = file
-    if file.duration <= WHOLE_SECONDS - 1:  # a clip is decoded once, for the windows and the fingerprint
+    if file.duration <= recipe.sampling.whole_seconds - 1:  # a clip is decoded once, for spans and fingerprint
         audio = AudioArray(joined(file.stream(recipe.rate)), recipe.rate)
-    heard: list[Window] = []
+    heard: list[Span] = []
     summary = summarise(audio, recipe, heard=heard)
     arrays: Arrays = {
         "duration": np.array(file.duration),
@@ -138,23 +141,24 @@ def _arrays(file: AudioFile, job: Job) -> Arrays:
         "warnings": np.array(file.warnings, str),
         "copies": np.empty((0, 0), np.float32),
     }
-    if summary.features is None or summary.embedding is None:
+    if summary.features is None:
         return arrays
     rng = np.random.default_rng(int(job.content[:16], 16))
     copies = [row for _ in range(job.copies) for row in _copy(heard, recipe, rng)]
     arrays |= {
-        "pooled": summary.features,
-        "embedding": summary.embedding,
+        **{_EMBEDDING + name: row for name, row in summary.embeddings.items()},
         "copies": np.array(copies, np.float32).reshape(len(copies), summary.features.size),
     }
     if recipe.spectrogram:
-        arrays |= {"mels": np.array([w.mel for w in heard], np.float16), "features": recipe.encode(heard)}
+        arrays |= {"mels": np.array(list(map(spectrogram, heard)), np.float16), "features": recipe.encode(heard)}
     return arrays
 
 
-def _copy(heard: list[Window], recipe: Recipe, rng: np.random.Generator) -> list[Floats]:
-    """The features of a few windows after augmentation; none if nothing audible is left."""
-    chosen = np.sort(rng.permutation(len(heard))[:_WINDOWS_A_COPY])
+def _copy(heard: list[Span], recipe: Recipe, rng: np.random.Generator) -> list[Floats]:
+    """The features of a few spans after augmentation; none if nothing audible is left."""
+    chosen = np.sort(rng.permutation(len(heard))[:_SPANS_A_COPY])
     samples = augmented(np.concatenate([heard[number].samples for number in chosen]), recipe.rate, rng)
-    windows = list(filter(None, every_window(AudioArray(samples, recipe.rate), recipe.rate)))
-    return [recipe.encode(windows).mean(axis=0)] if windows else []
+    recipe = replace(recipe, detector=replace(recipe.detector, threshold=0))  # they were music before
+    spans = list(recipe.spans(AudioArray(samples, recipe.rate)))
+    features = pool(spans, recipe).summary(recipe).features
+    return [] if features is None else [features]

@@ -3,85 +3,29 @@
 import hashlib
 import json
 import os
-import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import accumulate
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
+from taalash.audio import Audio
 from taalash.core.arrays import Floats
-from taalash.core.errors import ModelError, UsageError
-from taalash.encoders import descriptors, gate, hub, musicnn, windows
-from taalash.encoders.listening import Window
+from taalash.core.errors import UsageError
+from taalash.core.storage import PathLike
+from taalash.encoders.base import Encoder, Span
+from taalash.encoders.detector import Detector
+from taalash.encoders.registry import encoder_from_card, encoder_named
+from taalash.encoders.sampling import Sampling
 
-Encode: TypeAlias = Callable[[Sequence[Window]], Floats]
 FOLDER_VARIABLE = "TAALASH_ENCODER_FOLDERS"
-_READING = {
-    "sample_rate": windows.RATE,
-    "window_seconds": windows.WINDOW_SECONDS,
-    "window_rms": windows.LEVEL,
-    "mel": {"bands": 96, "n_fft": 512, "hop": 256},
-    "gate": gate.GATE_NAME,
-    "pooling": "mean over music windows",
-}
-_loading = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Encoder:
-    """An encoder by kind (`musicnn`, `descriptors`, `hub` or `folder`), pinned by the hash of its weights."""
-
-    kind: str
-    name: str
-    sha256: str | None = None
-    revision: str | None = None
-    location: Path | None = field(default=None, compare=False)  # from the user, never from a card
-
-    @classmethod
-    def named(cls, name: str) -> Self:
-        """The encoder that a user means by `name`."""
-        if name == "musicnn":
-            return cls(name, name, musicnn.SHA256)
-        if name == "descriptors":
-            return cls(name, name)
-        is_folder = Path(name).is_dir()
-        folder = hub.local_folder(name, is_folder=is_folder).absolute()
-        if is_folder:
-            return cls("folder", folder.name, hub.folder_hash(folder), location=folder)
-        return cls("hub", name, hub.folder_hash(folder), folder.name, folder)
-
-    def located(self, folders: Sequence[Path]) -> Self:
-        """This encoder with its weights found and checked: on the hub, or among the user's `folders`."""
-        if self.kind in ("musicnn", "descriptors") or self.location:
-            return self
-        if self.kind == "hub":
-            folders = [hub.local_folder(self.name, is_folder=False, revision=self.revision)]
-        elif not folders:
-            raise ModelError(
-                f"this model was trained on the encoder folder {self.name!r}; "
-                f"name that folder again with --encoder or {FOLDER_VARIABLE}"
-            )
-        for folder in folders:
-            if hub.folder_hash(hub.local_folder(str(folder), is_folder=True)) == self.sha256:
-                return replace(self, location=folder)
-        raise ModelError(f"these are not the weights of {self.name} that the model was trained on", folders[0])
-
-    def load(self) -> Encode:
-        """The function from windows to a row of features for each."""
-        if self.kind == "musicnn":
-            return lambda heard: np.stack([window.embedding for window in heard])
-        if self.kind == "descriptors":
-            return descriptors.encode
-        assert self.location is not None
-        with _loading:
-            return hub.load_encoder(self.location)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Encoders whose features are joined, and whether the network also takes each window's spectrogram.
+    """Encoders whose rows are joined, and whether the network also takes each span's spectrogram.
 
     A recipe with `columns` reads those columns of a feature table. It takes audio too only if it has encoders.
     """
@@ -89,6 +33,8 @@ class Recipe:
     encoders: tuple[Encoder, ...] = ()
     spectrogram: bool = False
     columns: tuple[str, ...] = ()
+    detector: Detector = field(default_factory=Detector)
+    sampling: Sampling = field(default_factory=Sampling)
 
     @classmethod
     def parse(cls, names: str, *, spectrogram: bool = False) -> Self:
@@ -100,31 +46,44 @@ class Recipe:
         parts = [names] if Path(names).is_dir() else [part.strip() for part in names.split("+")]
         if not all(parts):
             raise UsageError(f"{names!r} does not name encoders joined by +")
-        return cls(tuple(map(Encoder.named, dict.fromkeys(parts))), spectrogram)
+        return cls(tuple(map(encoder_named, dict.fromkeys(parts))), spectrogram)
 
     @classmethod
-    def from_card(cls, stored: dict[str, Any]) -> Self:
+    def from_card(cls, stored: Mapping[str, Any]) -> Self:
         """The recipe that `to_card` stored."""
-        encoders = tuple(Encoder(e["kind"], e["name"], e["sha256"], e["revision"]) for e in stored["encoders"])
-        if stored["reading"] != _READING or not all(map(_is_known, encoders)):
-            raise ModelError("its feature recipe is not one that this taalash knows; upgrade taalash")
-        return cls(encoders, bool(stored["spectrogram"]), tuple(stored["columns"]))
+        return cls(
+            tuple(map(encoder_from_card, stored["encoders"])),
+            bool(stored["spectrogram"]),
+            tuple(stored["columns"]),
+            Detector(**stored["detector"]),
+            Sampling(**stored["sampling"]),
+        )
 
     def to_card(self) -> dict[str, Any]:
         """Plain data, without any folder's path."""
-        encoders = [{"kind": e.kind, "name": e.name, "sha256": e.sha256, "revision": e.revision} for e in self.encoders]
         return {
-            "encoders": encoders,
+            "encoders": [encoder.to_card() for encoder in self.encoders],
             "spectrogram": self.spectrogram,
             "columns": list(self.columns),
-            "reading": _READING,
+            "detector": asdict(self.detector),
+            "sampling": asdict(self.sampling),
         }
 
-    def located(self, folders: Sequence[str | os.PathLike[str]] = ()) -> Self:
+    def located(self, folders: Sequence[PathLike] = ()) -> Self:
         """This recipe with every encoder's weights found. Raises `ModelError` or `SetupError` if not."""
         named = [*folders, *filter(None, os.environ.get(FOLDER_VARIABLE, "").split(os.pathsep))]
         paths = [Path(folder).absolute() for folder in named]
         return replace(self, encoders=tuple(encoder.located(paths) for encoder in self.encoders))
+
+    def prepare(self) -> None:
+        """Fetch and load every encoder that will run."""
+        for encoder in self.running:
+            encoder.prepare()
+
+    @property
+    def running(self) -> tuple[Encoder, ...]:
+        """The encoders that run on a recording: the detector's and the recipe's own, each once."""
+        return tuple({encoder.id: encoder for encoder in (*self.detector.encoders, *self.encoders)}.values())
 
     @property
     def name(self) -> str:
@@ -134,7 +93,7 @@ class Recipe:
     @property
     def key(self) -> str:
         """Equal for recipes that give equal features from audio."""
-        parts = [[e.sha256 or e.kind for e in self.encoders], self.spectrogram, _READING]
+        parts = [[one.id for one in self.encoders], self.spectrogram, asdict(self.detector), asdict(self.sampling)]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
     @property
@@ -144,16 +103,28 @@ class Recipe:
 
     @property
     def rate(self) -> int:
-        """The rate at which to decode."""
-        return descriptors.RATE if any(e.kind == "descriptors" for e in self.encoders) else windows.RATE
+        """The rate at which to decode, in Hz: the highest that is needed."""
+        return max([self.detector.rate, *(encoder.rate for encoder in self.encoders)])
 
-    def encode(self, heard: Sequence[Window]) -> Floats:
-        """The joined features of each window, (n, width); the width is 0 without encoders."""
-        nothing = np.empty((len(heard), 0), np.float32)
-        return np.concatenate([nothing, *(encoder.load()(heard) for encoder in self.encoders)], axis=1)
+    @property
+    def slices(self) -> dict[str, slice]:
+        """Where each encoder's part lies in the joined features, by its id."""
+        ends = accumulate(encoder.width for encoder in self.encoders)
+        return {one.id: slice(end - one.width, end) for one, end in zip(self.encoders, ends, strict=True)}
 
+    def spans(self, audio: Audio, *, full: bool = False) -> Iterator[Span]:
+        """The audible spans that this recipe takes from a recording, each with its probability of music."""
+        return self.sampling.spans(audio, self.detector, self.rate, full=full)
 
-def _is_known(encoder: Encoder) -> bool:
-    if encoder.kind in ("musicnn", "descriptors"):
-        return encoder == Encoder.named(encoder.kind)
-    return encoder.kind in ("hub", "folder")
+    def embed(self, spans: Sequence[Span]) -> dict[str, Floats]:
+        """A row for each span from every running encoder, by its id."""
+        return {encoder.id: encoder.rows(spans) for encoder in self.running}
+
+    def features(self, embeddings: Mapping[str, Floats]) -> Floats:
+        """The recipe's own embeddings joined along the last axis, whose length is 0 without encoders."""
+        nothing = next(iter(embeddings.values()), np.empty(0, np.float32))[..., :0]
+        return np.concatenate([nothing, *(embeddings[encoder.id] for encoder in self.encoders)], axis=-1)
+
+    def encode(self, spans: Sequence[Span]) -> Floats:
+        """The joined features of each span, (len(spans), width)."""
+        return self.features(self.embed(spans))

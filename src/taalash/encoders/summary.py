@@ -1,96 +1,134 @@
 """A recording reduced to what a model needs, in flat memory. Training and inference both come through here."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from taalash.audio import Audio
 from taalash.core.arrays import Floats
-from taalash.encoders import gate
-from taalash.encoders.listening import Window, listen
+from taalash.core.results import Sound
+from taalash.encoders.base import Span
 from taalash.encoders.recipe import Recipe
-from taalash.encoders.windows import MIN_SECONDS
+from taalash.encoders.spectrogram import spectrogram
 
-Sound: TypeAlias = Literal["music", "other", "silence", "too_short"]
-# Spectrograms (n, 187, 96) and features (n, width) -> a row for each window.
-PerWindow: TypeAlias = Callable[[Floats, Floats], Floats]
+# Features (n, width) and spectrograms (n, frames, bands) -> logits for each span.
+Network: TypeAlias = Callable[[Floats, Floats], Floats]
 
-_BATCH = 15  # 45 s, the length of the clips that the descriptors' table was made from
+LOGITS = "logits"  # in a pool, beside the encoders' ids
+_ROUNDING_SECONDS = 0.01  # by which a container may understate a length
+_LEAST_BATCH = 15
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Means over the music windows or, when the recording is not music, over all audible ones.
+    """Means over the music spans or, when the recording is not music, over all audible ones.
 
-    The arrays are None for silence and for a recording that is too short.
+    There are none for silence and for a recording that is too short.
     """
 
     duration: float
     sound: Sound
-    features: Floats | None = None  # the recipe's
-    embedding: Floats | None = None  # musicnn's, whatever the recipe
-    outputs: Floats | None = None  # of `per_window`
+    features: Floats | None = None  # what the model's graph takes: its encoders joined, or a table's row
+    embeddings: Mapping[str, Floats] = field(default_factory=dict)  # by encoder id, the detector's included
+    outputs: Floats | None = None  # the logits of a network that reads each span's spectrogram
     warnings: tuple[str, ...] = ()
+
+    @property
+    def embedding(self) -> Floats | None:
+        return self.embeddings.get("musicnn")
+
+    @property
+    def position(self) -> Floats:
+        """Where it lies among a model's classes: its features or, without encoders, the detector's embedding."""
+        assert self.features is not None
+        return self.features if self.features.size else np.concatenate(list(self.embeddings.values()))
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Sums of named rows and their counts. Pools add up, so a recording's is that of its stretches."""
+
+    totals: Mapping[str, tuple[Floats, int]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rows: Mapping[str, Floats]) -> "Pool":
+        """The pool of arrays that have a row for each span."""
+        return cls({name: (values.sum(axis=0, dtype=np.float64), len(values)) for name, values in rows.items()})
+
+    def __add__(self, other: "Pool") -> "Pool":
+        totals = dict(self.totals)
+        for name, (total, count) in other.totals.items():
+            earlier, earlier_count = totals.get(name, (0, 0))
+            totals[name] = (total + earlier, count + earlier_count)
+        return Pool(totals)
+
+    def summary(self, recipe: Recipe, sound: Sound = "music", audio: Audio | None = None) -> Summary:
+        """The means, with the length and warnings of the recording that they came from."""
+        means: dict[str, Floats] = {name: (total / n).astype(np.float32) for name, (total, n) in self.totals.items()}
+        outputs = means.pop(LOGITS, None)
+        duration, warnings = (audio.duration, tuple(audio.warnings)) if audio else (0.0, ())
+        return Summary(duration, sound, recipe.features(means) if self.totals else None, means, outputs, warnings)
+
+
+def recalled(recipe: Recipe, sound: Sound, embeddings: Mapping[str, Floats], duration: float = 0.0) -> Summary | None:
+    """The summary for a recipe from stored embeddings; None if the recording must be decoded."""
+    if sound in ("silence", "too_short"):
+        return Summary(duration, sound)
+    if recipe.spectrogram or not recipe.encoders or any(one.id not in embeddings for one in recipe.encoders):
+        return None
+    return Summary(duration, sound, recipe.features(embeddings), embeddings)
+
+
+def span_rows(spans: Sequence[Span], recipe: Recipe, network: Network | None = None) -> dict[str, Floats]:
+    """Every running encoder's row for each span, and the logits of `network`."""
+    rows = recipe.embed(spans)
+    if network:
+        rows[LOGITS] = network(recipe.features(rows), np.stack([spectrogram(span) for span in spans]))
+    return rows
+
+
+def pool(spans: Sequence[Span], recipe: Recipe, *, full: bool = False, network: Network | None = None) -> Pool:
+    """Embed and pool spans. Unless `full`, each encoder keeps within its budget."""
+    if not spans:
+        return Pool()
+    if full or network:
+        return Pool.of(span_rows(spans, recipe, network))
+    return Pool.of({encoder.id: encoder.rows(encoder.within_budget(spans)) for encoder in recipe.running})
+
+
+def batch_size(recipe: Recipe) -> int:
+    """A number of spans to embed together that leaves no encoder a short pass."""
+    whole = math.lcm(*(encoder.spans_a_pass(recipe.detector.span_seconds) for encoder in recipe.encoders))
+    return whole * math.ceil(_LEAST_BATCH / whole)
 
 
 def summarise(
-    audio: Audio,
-    recipe: Recipe,
-    *,
-    full: bool = False,
-    per_window: PerWindow | None = None,
-    heard: list[Window] | None = None,
+    audio: Audio, recipe: Recipe, *, full: bool = False, network: Network | None = None, heard: list[Span] | None = None
 ) -> Summary:
-    """Listen to a recording and average what is heard. The windows that count are added to `heard`."""
-    if audio.duration < MIN_SECONDS - 0.01:
+    """Decode, detect, embed and pool a recording. The spans that count are added to `heard`."""
+    detector = recipe.detector
+    if audio.duration < detector.min_seconds - _ROUNDING_SECONDS:
         list(audio.stream(recipe.rate))  # so that undecodable data is an error, not a short recording
-        return Summary(audio.duration, "too_short", warnings=tuple(audio.warnings))
-    music, other = _Pool(recipe, per_window), _Pool(recipe, per_window)
-    probabilities = []
-    for window in listen(audio, recipe.rate, full=full):
-        probabilities.append(window.music)
-        (music if window.music > 0.5 else other).add(window)
-        if heard is not None:
-            heard.append(window)
+        return Pool().summary(recipe, "too_short", audio)
+    # Music and other sound are pooled apart, since only the last span tells whether the other is wanted.
+    pools = {True: Pool(), False: Pool()}
+    waiting: dict[bool, list[Span]] = {True: [], False: []}
+    probabilities, audible, batch = [], [], batch_size(recipe)
+    for span in recipe.spans(audio, full=full):
+        probabilities.append(span.music)
+        audible += [] if heard is None else [span]
+        waiting[is_music := span.music >= detector.threshold].append(span)
+        if full and len(waiting[is_music]) == batch:
+            pools[is_music] += pool(waiting[is_music], recipe, full=True, network=network)
+            waiting[is_music] = []
     if not probabilities:
-        return Summary(audio.duration, "silence", warnings=tuple(audio.warnings))
-    is_music = gate.holds_music(np.array(probabilities))
-    if is_music and heard:
-        heard[:] = [window for window in heard if window.music > 0.5]
-    pools = [pool for pool in ([music] if is_music else [music, other]) if pool.flush()]
-    count = sum(pool.count for pool in pools)
-    means = {
-        name: (np.sum([pool.sums[name] for pool in pools], axis=0) / count).astype(np.float32) for name in pools[0].sums
-    }
-    return Summary(audio.duration, "music" if is_music else "other", warnings=tuple(audio.warnings), **means)
-
-
-@dataclass
-class _Pool:
-    recipe: Recipe
-    per_window: PerWindow | None
-    count: int = 0
-    sums: dict[str, Floats] = field(default_factory=dict)
-    waiting: list[Window] = field(default_factory=list)
-
-    def add(self, window: Window) -> None:
-        self.waiting.append(window)
-        if len(self.waiting) == _BATCH:
-            self.flush()
-
-    def flush(self) -> int:
-        """Encode the waiting windows, and return how many have been pooled in all."""
-        if self.waiting:
-            rows = {
-                "features": self.recipe.encode(self.waiting),
-                "embedding": np.stack([window.embedding for window in self.waiting]),
-            }
-            if self.per_window:
-                rows["outputs"] = self.per_window(np.stack([w.mel for w in self.waiting]), rows["features"])
-            for name, values in rows.items():
-                self.sums[name] = self.sums.get(name, 0) + values.sum(axis=0, dtype=np.float64)
-            self.count += len(self.waiting)
-            self.waiting = []
-        return self.count
+        return Pool().summary(recipe, "silence", audio)
+    holds_music = detector.holds_music(probabilities)
+    kinds = (True,) if holds_music else (True, False)
+    if heard is not None:
+        heard += [span for span in audible if (span.music >= detector.threshold) in kinds]
+    pooled = sum((pools[kind] + pool(waiting[kind], recipe, full=full, network=network) for kind in kinds), Pool())
+    return pooled.summary(recipe, "music" if holds_music else "other", audio)

@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,36 +12,40 @@ import numpy as np
 
 from taalash.audio import Audio, Source, find_audio, open_audio
 from taalash.core.arrays import Floats, softmax
-from taalash.core.errors import AudioError, ModelError
+from taalash.core.errors import AudioError, ModelError, UsageError
 from taalash.core.executors import core_count, map_in_threads
 from taalash.core.graphs import open_session
-from taalash.core.results import Result
-from taalash.encoders import musicnn
+from taalash.core.outputs import check_outputs
+from taalash.core.results import Analysed, Result, Sound
+from taalash.core.storage import PathLike
 from taalash.encoders.recipe import Recipe
-from taalash.encoders.summary import Summary, summarise
-from taalash.models.calibration import Calibration, Territory
+from taalash.encoders.summary import Summary, recalled, summarise
+from taalash.models.calibration import Calibration, ClassCentres
 from taalash.models.file import ModelFile, read_model_file, write_model_file
 
 _MOST_THREADS = 8  # more would add memory and wait for the interpreter's lock
 
 
 class Model:
-    """A loaded model. It may be used from several threads at once.
+    """A loaded model, and the `Analysis` of genre. It may be used from several threads at once.
 
-    Its graph maps `features` (n, width), and for some architectures `mel` (n, 187, 96), to `logits`: one a
-    label, and a last one for "none of these" if it was taught that.
+    Its graph maps `features` (n, width), and for some architectures each span's spectrogram `mel`, to `logits`: one
+    a label, then one for each kind of "none of these" that it was taught.
     """
+
+    kind = "genre"
 
     def __init__(self, file: ModelFile, *, name: str = "model", recipe: Recipe | None = None) -> None:
         self.file, self.name = file, name
         self.card = file.card
         self.labels: tuple[str, ...] = tuple(self.card["labels"])
-        if self.card.get("task") != "genre":
+        if self.card.get("task") != self.kind:
             raise ModelError("it is not a genre model; for talas, use `taalash tala`", name)
         try:
             self.recipe = recipe or Recipe.from_card(self.card["recipe"])
-            self.calibration = Calibration(**self.card["calibration"])
-            self.territory = Territory(file.arrays["centres"], file.arrays["spread"])
+            self.calibration = Calibration(**self.card["calibration"]).with_families(self.labels)
+            has_radius = (self.calibration.radius, self.calibration.family_radius) != (None, None)
+            self.centres = ClassCentres(file.arrays["centres"], file.arrays["spread"]) if has_radius else None
             self._session = open_session(file.graph)
         except ModelError as error:
             raise ModelError(error.cause, name) from error
@@ -49,34 +54,58 @@ class Model:
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         self._preparing = threading.Lock()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file."""
+    @property
+    def digest(self) -> str:
+        """What identifies the model."""
+        return self.card["digest"]
+
+    @cached_property
+    def encoder_ids(self) -> tuple[str, ...]:
+        """The embeddings that `recall` needs."""
+        return tuple(encoder.id for encoder in self.recipe.encoders)
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the model file. A file that is not a model is replaced only with `overwrite`."""
+        check_outputs(path, overwrite=overwrite)
         write_model_file(self.file, path)
 
-    def prepare(self, encoder_folders: Sequence[str | os.PathLike[str]] = ()) -> None:
+    def prepare(self, encoder_folders: Sequence[PathLike] = ()) -> None:
         """Find and load the encoders, so that a missing one stops a run before its first file."""
         if not self.recipe.takes_audio:
             raise ModelError("it was trained on a feature table, so it classifies tables only", self.name)
         with self._preparing:
             self.recipe = self.recipe.located(encoder_folders)
-        musicnn.prepare()
+        self.recipe.prepare()
 
     def classify(self, source: Source, *, sample_rate: int | None = None, full: bool = False) -> Result:
         """The genre of a file, or of an array at `sample_rate`. A bad recording gives an `error` result."""
-        path = None if isinstance(source, np.ndarray) else os.fspath(source)
+        path = path_of(source)
         try:
             with open_audio(source, sample_rate) as audio:
                 return self.answer(self.summarise(audio, full=full), path)
         except AudioError as error:
-            return Result(path, "error", error=str(error))
+            return Result.failed(path, error)
+
+    def classify_row(self, values: Floats, name: str | None = None) -> Result:
+        """The genre of a feature table's row, whose values are in the order of `recipe.columns`."""
+        return replace(self.score(self.logits(values[None])[0], values), path=name)
+
+    def analyse(self, audio: Audio) -> Analysed:
+        """The answer, with the embeddings from which `recall` gives any model's."""
+        summary = self.summarise(audio)
+        return Analysed(self.answer(summary, audio.path), summary.sound, summary.embeddings)
+
+    def recall(self, sound: Sound, embeddings: Mapping[str, Floats]) -> Result | None:
+        """The answer from stored embeddings, without path or duration; None if the recording must be decoded."""
+        summary = recalled(self.recipe, sound, embeddings)
+        return replace(self.answer(summary), duration=None) if summary else None
 
     def summarise(self, audio: Audio, *, full: bool = False) -> Summary:
-        """Listen to a recording as this model's recipe says."""
+        """Decode, embed and pool a recording as this model's recipe says."""
         self.prepare()
-        per_window = self.window_logits if self.recipe.spectrogram else None
-        return summarise(audio, self.recipe, full=full, per_window=per_window)
+        return summarise(audio, self.recipe, full=full, network=self.logits if self.recipe.spectrogram else None)
 
-    def window_logits(self, mels: Floats | None, features: Floats) -> Floats:
+    def logits(self, features: Floats, mels: Floats | None = None) -> Floats:
         """The graph's raw output for each row."""
         given = {"mel": mels, "features": features}
         try:
@@ -87,28 +116,30 @@ class Model:
 
     def answer(self, summary: Summary, path: str | None = None) -> Result:
         """The answer for a summary. Unless the recipe has spectrograms, any model of that recipe may have made it."""
-        plain = Result(path, "not_music", duration=round(summary.duration, 3), warnings=summary.warnings)
         if summary.features is None:
-            return replace(plain, status="too_short") if summary.sound == "too_short" else plain
-        logits = summary.outputs if self.recipe.spectrogram else self.window_logits(None, summary.features[None])[0]
-        place = summary.features if summary.features.size else summary.embedding
-        assert logits is not None and place is not None
-        judged = self.judge(logits, place, is_music=summary.sound == "music")
-        return replace(plain, status=judged.status, label=judged.label, scores=judged.scores)
+            result = Result(path, "too_short" if summary.sound == "too_short" else "not_music")
+        else:
+            logits = summary.outputs if self.recipe.spectrogram else self.logits(summary.features[None])[0]
+            assert logits is not None
+            result = self.score(logits, summary.position, is_music=summary.sound == "music")
+        return replace(result, path=path, duration=round(summary.duration, 3), warnings=summary.warnings)
 
-    def judge(self, logits: Floats, place: Floats, *, is_music: bool = True) -> Result:
-        """Status, label and scores from one row of logits and the features that it came from."""
-        count = len(self.labels)
-        best = int(logits[:count].argmax())
-        confident = self.calibration.probabilities(logits)[best] >= self.calibration.threshold
-        sure = confident and self.territory.distance(place, best) <= self.calibration.radius
-        if not is_music and not (sure and self.labels[best] in self.calibration.beyond_gate):
+    def score(self, logits: Floats, features: Floats, *, is_music: bool = True) -> Result:
+        """Status, label, family and scores from one row of logits and the features that it came from."""
+
+        def distance(column: int) -> float:
+            return float(self.centres.distance(features, column)) if self.centres else 0.0
+
+        label, family = self.calibration.decide(logits, self.labels, distance)
+        if not is_music and label not in self.calibration.beyond_gate:
             return Result(None, "not_music")
-        scores = softmax(logits[:count].astype(np.float64) / self.calibration.temperature)
+        scores = softmax(logits[: len(self.labels)].astype(np.float64) / self.calibration.temperature)
         ranked = {self.labels[k]: round(float(scores[k]), 8) for k in np.argsort(-scores, kind="stable")}
-        if sure:
-            return Result(None, "ok", self.labels[best], ranked)
-        return Result(None, "unsure", None, ranked)
+        return Result(None, "ok" if label else "unsure", label, ranked, family=family)
+
+    @property
+    def territory(self) -> ClassCentres | None:
+        return self.centres
 
     def __repr__(self) -> str:
         return f"<taalash.Model {self.name}: {self.card['arch']}, {len(self.labels)} labels>"
@@ -117,18 +148,47 @@ class Model:
         return _rebuilt, (self.file, self.name, self.recipe)
 
 
+def path_of(source: Source) -> str | None:
+    """A source's path, or None for an array. Raises `UsageError` for anything else."""
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    if not isinstance(source, np.ndarray):
+        raise UsageError(
+            f"a recording is a path or a NumPy array of samples, not a {type(source).__name__}; "
+            "for several paths, use classify_all"
+        )
+    return None
+
+
+def audio_files(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    """The files named, and the audio in each folder named. Raises `UsageError` if they are not paths."""
+    is_many = isinstance(paths, Iterable) and not isinstance(paths, str) and getattr(paths, "ndim", 1) == 1
+    named = list(paths) if is_many and isinstance(paths, Iterable) else [paths]
+    checked = [path for path in named if isinstance(path, str | os.PathLike)]
+    if len(checked) < len(named):
+        raise UsageError("paths of files or folders are needed; from a table, give its column of paths")
+    return list(find_audio(checked))
+
+
+def thread_count(files: Sequence[Path]) -> int:
+    """How many threads should share these files."""
+    return max(1, min(core_count(), len(files), _MOST_THREADS))
+
+
 def _rebuilt(file: ModelFile, name: str, recipe: Recipe) -> Model:
     return Model(file, name=name, recipe=recipe)
 
 
-ModelLike: TypeAlias = Model | str | os.PathLike[str]
+ModelLike: TypeAlias = Model | PathLike
 
 
-def load_model(model: ModelLike = "default", *, encoder_folders: Sequence[str | os.PathLike[str]] = ()) -> Model:
+def load_model(model: ModelLike = "default", *, encoder_folders: Sequence[PathLike] = ()) -> Model:
     """Load a built-in model by name, or a model file.
 
     A model trained on an encoder kept in a folder needs that folder in `encoder_folders`.
     """
+    if not isinstance(model, Model | str | os.PathLike):
+        raise UsageError(f"a model is a built-in one's name, a path or a loaded model, not a {type(model).__name__}")
     loaded = model if isinstance(model, Model) else Model(read_model_file(model), name=os.fspath(model))
     if encoder_folders:
         loaded.prepare(encoder_folders)
@@ -140,18 +200,15 @@ def classify(
 ) -> Result:
     """The genre of one recording: a path, or an array of samples with its `sample_rate` in Hz.
 
-    A track longer than 40 s is heard in excerpts unless `full`. A recording that cannot be read gives a result
+    A track longer than 40 s is taken in excerpts unless `full`. A recording that cannot be read gives a result
     whose status is `error`.
     """
     return load_model(model).classify(source, sample_rate=sample_rate, full=full)
 
 
-def classify_all(
-    paths: Iterable[str | os.PathLike[str]], model: ModelLike = "default", *, full: bool = False
-) -> Iterator[Result]:
+def classify_all(paths: Iterable[PathLike], model: ModelLike = "default", *, full: bool = False) -> Iterator[Result]:
     """The genre of each file, and of the audio in each folder, in order, using every core."""
     loaded = load_model(model)
     loaded.prepare()
-    files = list(find_audio([paths] if isinstance(paths, str | Path) else paths))
-    workers = max(1, min(core_count(), len(files), _MOST_THREADS))
-    return map_in_threads(lambda path: loaded.classify(path, full=full), files, workers=workers)
+    files = audio_files(paths)
+    return map_in_threads(lambda path: loaded.classify(path, full=full), files, workers=thread_count(files))

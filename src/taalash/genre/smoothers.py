@@ -1,4 +1,4 @@
-"""The Kalman smoothers, set up for a sequence of window probabilities."""
+"""The Kalman smoothers, set up for a sequence of span probabilities."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from taalash import smoothing
 from taalash.core.arrays import Floats, softmax
 from taalash.core.errors import UsageError
 
-LAG = 3  # windows, so a stream's answers come 9 s after their sound
+LAG = 3  # spans, so a stream's answers come 9 s after their sound
 # The whole-file smoothers work in overlapping blocks, far longer than their memory, to keep memory flat.
 _BLOCK, _OVERLAP = 400, 40
 
@@ -24,7 +24,7 @@ class Smoother:
     noise: float = 1.0
 
     def __call__(self, probabilities: Iterable[Floats]) -> Iterator[Floats]:
-        """Yield the smoothed probabilities of each window, in order."""
+        """Yield the smoothed probabilities of each span, in order."""
         rows = iter(probabilities)
         if (first := next(rows, None)) is None:
             return
@@ -43,7 +43,8 @@ class Smoother:
                 yield from _in_blocks(rows, lambda block: smoothing.bryson_frazier(space, block))
 
 
-# Fitted by `python -m benchmarks.timeline` on medleys of training clips. The first measured best there.
+# `python -m benchmarks.timeline` fitted these on medleys of training clips, where the first measured best.
+# The exception is the unscented smoother's drift, which was chosen by hand.
 SMOOTHERS = {
     one.name: one
     for one in (
@@ -56,7 +57,7 @@ SMOOTHERS = {
 
 
 def smoother_named(name: str | None) -> Smoother:
-    """A smoother with its fitted settings; the best one for None."""
+    """A smoother with its settings; the best one for None."""
     if name is not None and name not in SMOOTHERS:
         raise UsageError(f"there is no smoother {name!r}; choose from {', '.join(SMOOTHERS)}")
     return SMOOTHERS[name or next(iter(SMOOTHERS))]

@@ -3,9 +3,8 @@
 import hashlib
 import io
 import json
-import os
 import zipfile
-import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,22 +13,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from taalash.core.errors import ModelError
-from taalash.core.storage import replacing
+from taalash.core.storage import PathLike, replacing
+from taalash.models.card import FORMAT_VERSION, Card, is_well_formed
+from taalash.models.locate import BUILTIN_FOLDER, CARD, DAMAGE, model_path
+from taalash.models.locate import builtin_names as builtin_names
+from taalash.models.upgrade import upgraded
 
-FORMAT_VERSION = 1
-BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 MAX_UNPACKED_BYTES = 2**31
-_CARD, _GRAPH = "card.json", "model.onnx"
-_REQUIRED = {"arch": str, "labels": list, "parameters": int}
+_GRAPH = "model.onnx"
 
 
 @dataclass(frozen=True)
 class ModelFile:
     """A model as stored. The card needs `arch`, `labels` and `parameters`; writing adds version and digest."""
 
-    card: dict[str, Any]
+    card: Card
     graph: bytes
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+    stored_card: Mapping[str, Any] | None = None  # as it was read, before any upgrade
 
     def members(self) -> dict[str, bytes]:
         """The zip's contents but for the card."""
@@ -42,28 +43,26 @@ class ModelFile:
 
     def stamped(self) -> "ModelFile":
         """This model with the card as it will be read back: with its version, and the digest that identifies it."""
-        card = json.loads(json.dumps({"format_version": FORMAT_VERSION, **self.card}, allow_nan=False))
+        card = json.loads(json.dumps({**self.card, "format_version": FORMAT_VERSION}, allow_nan=False))
         return ModelFile(card | {"digest": _digest(card, self.members())}, self.graph, self.arrays)
-
-
-def builtin_names() -> list[str]:
-    """The models that ship in the package."""
-    return sorted(path.stem for path in BUILTIN_FOLDER.glob("*.taalash"))
 
 
 def pack(model: ModelFile) -> bytes:
     """The file's bytes. Equal models give equal bytes."""
-    card, members = model.stamped().card, model.members()
+    card: Mapping[str, Any] = model.stamped().card
+    members, stored = model.members(), model.stored_card
+    if stored and upgraded(stored) == model.card and stored["digest"] == _digest(stored, members):
+        card = stored  # an unchanged model keeps its format, and so the digest by which libraries know it
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in {_CARD: json.dumps(card, indent=1).encode(), **members}.items():
+        for name, content in {CARD: json.dumps(card, indent=1).encode(), **members}.items():
             entry = zipfile.ZipInfo(name)
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED if len(content) < 2**24 else None)
     return packed.getvalue()
 
 
-def write_model_file(model: ModelFile, path: str | os.PathLike[str]) -> None:
+def write_model_file(model: ModelFile, path: PathLike) -> None:
     """Write the whole file or leave the old one."""
     try:
         with replacing(Path(path)) as scratch:
@@ -72,34 +71,32 @@ def write_model_file(model: ModelFile, path: str | os.PathLike[str]) -> None:
         raise ModelError(f"the model cannot be written ({error.strerror})", path) from error
 
 
-def read_model_file(name: str | os.PathLike[str]) -> ModelFile:
+def read_model_file(name: PathLike) -> ModelFile:
     """Read a built-in model by name, or a file. Raises `ModelError` if it is cut, altered or too new."""
-    if isinstance(name, str) and name in builtin_names():
-        return unpack(BUILTIN_FOLDER / f"{name}.taalash", name)
-    if not Path(name).is_file():
-        raise ModelError(f"no such model file; the built-in models are {', '.join(builtin_names())}", name)
-    model = unpack(Path(name), name)
-    _check_self_contained(model.graph, name)
+    model = unpack(path := model_path(name), name)
+    if path.parent != BUILTIN_FOLDER:
+        _check_self_contained(model.graph, name)
     return model
 
 
-def unpack(source: Path | io.BytesIO, name: str | os.PathLike[str] | None = None) -> ModelFile:
+def unpack(source: Path | io.BytesIO, name: PathLike | None = None) -> ModelFile:
     """Open a file's zip and check its version and digest."""
     try:
         with zipfile.ZipFile(source) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ModelError("it unpacks to more than the limit of 2 GiB", name)
-            card = json.loads(archive.read(_CARD))
+            card = json.loads(archive.read(CARD))
             if card["format_version"] > FORMAT_VERSION:
                 raise ModelError(
                     f"its format version, {card['format_version']}, is newer than this taalash reads "
                     f"({FORMAT_VERSION}); upgrade taalash",
                     name,
                 )
-            members = {member: archive.read(member) for member in archive.namelist() if member != _CARD}
+            members = {member: archive.read(member) for member in archive.namelist() if member != CARD}
         if card["digest"] != _digest(card, members):
             raise ModelError("it was altered after it was written: its digest does not match", name)
-        if not all(isinstance(card[key], kind) for key, kind in _REQUIRED.items()):
+        current = upgraded(card)
+        if not is_well_formed(current):
             raise ModelError("its card is malformed", name)
         graph = members.pop(_GRAPH)
         arrays = {
@@ -108,18 +105,18 @@ def unpack(source: Path | io.BytesIO, name: str | os.PathLike[str] | None = None
         }
     except OSError as error:
         raise ModelError(f"it cannot be read ({error.strerror or error})", name) from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError) as error:
+    except DAMAGE as error:
         raise ModelError(f"it is not a whole taalash model file ({error})", name) from error
-    return ModelFile(card, graph, arrays)
+    return ModelFile(current, graph, arrays, card)
 
 
-def _digest(card: dict[str, Any], members: dict[str, bytes]) -> str:
+def _digest(card: Mapping[str, Any], members: dict[str, bytes]) -> str:
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in members.items()}
     signed = {key: value for key, value in card.items() if key != "digest"}
     return hashlib.sha256(json.dumps([signed, hashes], sort_keys=True).encode()).hexdigest()
 
 
-def _check_self_contained(graph: bytes, name: str | os.PathLike[str]) -> None:
+def _check_self_contained(graph: bytes, name: PathLike) -> None:
     """Refuse a graph that could make ONNX Runtime open another file or loop without end."""
     import onnx
 

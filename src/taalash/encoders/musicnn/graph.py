@@ -9,8 +9,8 @@ import numpy as np
 from taalash.core.arrays import Bools, Floats
 from taalash.core.graphs import GraphBuilder
 from taalash.encoders.musicnn.wheel import norm_name
+from taalash.encoders.spectrogram import BANDS, FRAMES
 
-FRAMES, BANDS = 187, 96
 _FRONT_END = ("conv2d", "conv2d_1", "conv2d_2", "conv2d_3", "conv2d_4")
 _DEAD_NORM = 1e-5
 _EPSILON = 1e-3

@@ -14,7 +14,7 @@ pytest.importorskip("transformers")
 
 def fetched(name):
     try:
-        return hub.local_folder(name, is_folder=False)
+        return hub.download(name)
     except SetupError as error:
         pytest.skip(f"the model hub cannot be reached: {error}")
 
