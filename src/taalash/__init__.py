@@ -14,7 +14,7 @@ _HOMES = {
     "Model": "genre.model",
     "Result": "core.results",
     "TalaResult": "tala.result",
-    "Section": "genre.timeline",
+    "Section": "core.results",
     "Timeline": "genre.timeline",
     "classify": "genre.model",
     "classify_all": "genre.model",
@@ -30,6 +30,7 @@ __all__ = ["TaalashError", *_HOMES]
 
 if TYPE_CHECKING:
     from taalash.core.results import Result as Result
+    from taalash.core.results import Section as Section
     from taalash.evaluation.compare import compare as compare
     from taalash.evaluation.evaluate import evaluate as evaluate
     from taalash.evaluation.result import Evaluation as Evaluation
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
     from taalash.genre.model import classify as classify
     from taalash.genre.model import classify_all as classify_all
     from taalash.genre.model import load_model as load_model
-    from taalash.genre.timeline import Section as Section
     from taalash.genre.timeline import Timeline as Timeline
     from taalash.genre.timeline import follow as follow
     from taalash.genre.timeline import timeline as timeline

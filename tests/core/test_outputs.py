@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from taalash.cli.side_files import side_files
 from taalash.core.errors import UsageError
 from taalash.core.outputs import check_outputs, write_text_output, writing_output
-from taalash.models.file import BUILTIN_FOLDER
+from taalash.models.locate import BUILTIN_FOLDER
 
 
 def test_a_file_of_the_users_is_replaced_only_on_request(tmp_path):
