@@ -10,6 +10,7 @@ from taalash.encoders.base import Encoder
 # A user's name is offered to each in turn, so those that take any folder or any name come last.
 _KINDS = {
     "musicnn": "taalash.encoders.musicnn:Musicnn",
+    "whisper": "taalash.encoders.whisper:Whisper",
     "descriptors": "taalash.encoders.descriptors:Descriptors",
     "folder": "taalash.encoders.hub:FolderEncoder",
     "hub": "taalash.encoders.hub:HubEncoder",
