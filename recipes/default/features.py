@@ -1,0 +1,60 @@
+"""The corpus as features, through the product's own pooling. Every version is cached as soon as it is done."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from recipes.default import made
+from recipes.default.corpus import Item
+from taalash.audio import AudioArray
+from taalash.core.arrays import Floats
+from taalash.core.errors import AudioError
+from taalash.core.executors import map_in_threads
+from taalash.encoders.cache import entry_path, load_entry, store_entry
+from taalash.encoders.extraction import Recording, extract
+from taalash.encoders.recipe import Recipe
+from taalash.encoders.summary import Summary, summarise
+
+RECIPE = Recipe.parse("musicnn+whisper")
+_KNOWN_MUSIC = replace(RECIPE, detector=replace(RECIPE.detector, threshold=0))
+# As natural logarithms. Indian musicians choose their own tonic, so their pitch may move further.
+_WESTERN_SPEED, _INDIAN_SPEED = 0.06, 0.14
+
+
+def embedded(corpus: Sequence[Item]) -> list[tuple[Item, Recording]]:
+    """Each item that is not silent, as `taalash train` would see it, with the recipe's own degraded copies."""
+    paths = [item.path for item in corpus if item.path]
+    files = dict(zip(paths, extract(paths, RECIPE), strict=True))
+    pairs = []
+    for item, versions in zip(corpus, map_in_threads(_versions, corpus), strict=True):
+        if not item.path:
+            content = hashlib.sha256(item.name.encode()).hexdigest()
+            clean, *versions = versions
+            recording = Recording(content, Summary(0, "music", clean), np.empty(0, np.uint32), {}, clean[:0], None)
+        elif isinstance(recording := files[item.path], AudioError):
+            raise recording
+        if recording.summary.features is not None:
+            pairs.append((item, replace(recording, copies=np.array(versions))))
+    return pairs
+
+
+def _versions(item: Item) -> list[Floats]:
+    """The features of its copies, after those of the item itself if it is made."""
+    load = cache(item.load)
+    rows = map(partial(_version, replace(item, load=load)), range(bool(item.path), item.copies + 1))
+    return [row for row in rows if row.size]
+
+
+def _version(item: Item, number: int) -> Floats:
+    path = entry_path(f"recipe-{RECIPE.key}", hashlib.sha256(f"{item.name} {number}".encode()).hexdigest())
+    if not (stored := load_entry(path)):
+        samples = item.load()
+        if number:
+            speed = _WESTERN_SPEED if item.part in ("gtzan", "western", "made music") else _INDIAN_SPEED
+            samples = made.degraded(samples, item.name, number, speed=speed, from_gtzan=item.part == "gtzan")
+        features = summarise(AudioArray(samples, made.RATE), _KNOWN_MUSIC).features
+        store_entry(path, stored := {"features": np.empty(0) if features is None else features})
+    return stored["features"]
