@@ -27,11 +27,11 @@ from taalash.core.storage import cache_dir
 from taalash.datasets.dataset import Dataset
 from taalash.datasets.load import load_dataset
 from taalash.datasets.splits import random_split
-from taalash.evaluation import compare
+from taalash.evaluation import folds as validation
 from taalash.training.assemble import fit_model
 from taalash.training.prepared import Prepared
 from taalash.training.protocol import Options
-from taalash.training.train import choose_recipe, hear_dataset
+from taalash.training.train import choose_recipe, prepare_training
 
 CLAIMS = {"convdeconv": "99.41 %", "alexnet": "94.55 %", "vgg16": "90.93 %", "rnn": "91.58 %"}
 ABLATIONS = {"gabor": "the Gabor layer", "decompress": "the decompressing path", "prelu": "PReLU"}
@@ -41,7 +41,7 @@ Job = tuple  # a function's name and its arguments after the data folder
 
 
 def heard(dataset: Dataset, encoder: str = "none") -> Prepared:
-    return hear_dataset(dataset, choose_recipe(dataset, "convdeconv", encoder), 0, no_progress)
+    return prepare_training(dataset, choose_recipe(dataset, "convdeconv", encoder), 0, no_progress)
 
 
 def on_gtzan(data: Path, arch: str, encoder: str, protocol: str, settings: dict) -> dict:
@@ -59,7 +59,7 @@ def on_gtzan(data: Path, arch: str, encoder: str, protocol: str, settings: dict)
     clips = heard(load_dataset(data / "gtzan" / "all.csv"), encoder)
     options = Options(arch, settings=settings)
     if protocol == "random":
-        return {"accuracy": compare.measure(clips, [random_split(clips.labels)], options, "random").accuracy}
+        return {"accuracy": validation.measure(clips, [random_split(clips.labels)], options, "random").accuracy}
     return by_window(clips, options)
 
 
@@ -78,7 +78,7 @@ def by_window(clips: Prepared, options: Options) -> dict:
         grouping = replace(clips.grouping, groups=np.arange(len(held)))
         model = fit_model(replace(clips, recordings=tuple(recordings), grouping=grouping), options)
     right = [
-        model.window_logits(mels, mels[:, 0, :0]).argmax(1) == k
+        model.logits(mels[:, 0, :0], mels).argmax(1) == k
         for mels, k in zip(held, clips.labels, strict=True)
         if len(mels)
     ]
@@ -96,7 +96,9 @@ def on_tala(data: Path, arch: str, protocol: str, minutes: float) -> dict:
     if protocol == "random":
         keys = np.random.default_rng(0).permutation(len(keys)) % 5
     folds = [(np.flatnonzero(keys != key), np.flatnonzero(keys == key)) for key in np.unique(keys)]
-    return {"accuracy": compare.measure(clips, folds, Options(arch, settings={"minutes": minutes}), protocol).accuracy}
+    return {
+        "accuracy": validation.measure(clips, folds, Options(arch, settings={"minutes": minutes}), protocol).accuracy
+    }
 
 
 def _run(data: Path, function: Callable, *arguments) -> dict:

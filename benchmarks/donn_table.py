@@ -17,13 +17,13 @@ from benchmarks.common import parser, print_table
 from taalash.core.progress import no_progress
 from taalash.datasets.load import load_dataset
 from taalash.datasets.splits import random_split
-from taalash.evaluation.compare import honest_folds, without_split
+from taalash.evaluation.folds import honest_folds
 from taalash.training import donn
 from taalash.training.assemble import as_examples, tuning_folds
 from taalash.training.prepared import Prepared
 from taalash.training.protocol import Options
 from taalash.training.swarms import SWARMS
-from taalash.training.train import choose_recipe, hear_dataset
+from taalash.training.train import choose_recipe, prepare_training
 
 SEEDS = range(5)
 SPARSITY = "Share of parameters left by pruning"
@@ -38,7 +38,7 @@ USUAL = (
 def one_run(data: Prepared, protocol: str, seed: int) -> dict[str, float]:
     """Each method's accuracy on one split."""
     if protocol == "random":
-        data, (learn, held) = without_split(data), random_split(data.labels, seed=seed)
+        data, (learn, held) = data.without_split(), random_split(data.labels, seed=seed)
     else:
         folds = honest_folds(data, 0)[1]
         learn, held = folds[seed % len(folds)]
@@ -77,7 +77,7 @@ def main() -> None:
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         for path in options.sets or [options.data / name for name in USUAL]:
             dataset = load_dataset(path)
-            data = hear_dataset(dataset, choose_recipe(dataset, "donn", None), None, no_progress)
+            data = prepare_training(dataset, choose_recipe(dataset, "donn", None), None, no_progress)
             for protocol in ("random", honest_folds(data, 0)[0]):
                 columns[f"{path.stem}, {protocol}"] = [pool.submit(one_run, data, protocol, seed) for seed in SEEDS]
     results = [[future.result() for future in futures] for futures in columns.values()]

@@ -22,7 +22,6 @@ from taalash.datasets.load import load_dataset
 from taalash.encoders import extraction
 from taalash.encoders.cache import content_hash, load_entry, store_entry
 from taalash.encoders.recipe import Recipe
-from taalash.evaluation import compare
 from taalash.training.assemble import fit_model
 from taalash.training.prepared import Prepared, prepare
 from taalash.training.protocol import Options
@@ -49,7 +48,7 @@ def choices(data: Path) -> None:
     dataset = filtered(data).only(["train", "valid"])
 
     def row(name: str, prepared: Prepared) -> tuple[str, ...]:
-        cards = (fit_model(one, Options()).card for one in (prepared, compare.without_split(prepared)))
+        cards = (fit_model(one, Options()).card for one in (prepared, Prepared.without_split(prepared)))
         return name, *(percent(card["figures"]["accuracy"]) for card in cards)
 
     def pooled(windows: Prepared, *pools) -> Prepared:
@@ -75,7 +74,7 @@ def choices(data: Path) -> None:
 
 def curve(data: Path) -> None:
     """Five random draws of so many train and valid clips a class, each scored on the test rows."""
-    pool = compare.without_split(prepare(filtered(data).only(["train", "valid"]), MUSICNN, copies=2))
+    pool = Prepared.without_split(prepare(filtered(data).only(["train", "valid"]), MUSICNN, copies=2))
     test = prepare(filtered(data).only(["test"]), MUSICNN)
     rows = []
     for count in (5, 10, 20, 40):

@@ -1,15 +1,20 @@
+import csv
 import json
 import re
 import shutil
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import metrics as reference
 
 import taalash
 from taalash import demo
-from taalash.core.errors import DatasetError
+from taalash.core.errors import DatasetError, UsageError
+from taalash.core.results import Result
+from taalash.evaluation.compare import paired_test
 from taalash.evaluation.report import render_report
+from taalash.evaluation.result import Case, score
 from taalash.training import metrics
 from tests.media import noise, save
 from tests.tables import blobs, write_table
@@ -98,6 +103,64 @@ def test_a_table_without_artists_is_tested_in_blocks(tmp_path):
     grouped, random = taalash.compare(write_table(tmp_path / "t.csv", features, np.repeat(["a", "b"], 100)))
     assert grouped.accuracy < 0.75 < 0.95 < random.accuracy
     assert "Not tested on new artists" in grouped.notes[0]
+
+
+def test_random_features_score_at_chance_beside_a_code_and_a_serial_number(tmp_path):
+    features, labels = blobs([50] * 4, gap=0)
+    table = write_table(tmp_path / "t.csv", features, labels, target=np.arange(200) // 50, take=np.arange(200))
+    grouped, random = taalash.compare(table)
+    assert max(grouped.accuracy, random.accuracy) < 0.45
+    assert [note.split("'")[1] for note in grouped.notes if "column" in note] == ["target", "take"]
+
+
+@pytest.mark.parametrize("option", ["report", "predictions"])
+def test_an_output_replaces_neither_an_input_nor_the_users_file(tmp_path, option):
+    table = write_table(tmp_path / "a.csv", *blobs([9, 9]))
+    taalash.train(write_table(tmp_path / "b.csv", *blobs([9, 9], seed=1)), model := tmp_path / "m")
+    (mine := tmp_path / "mine").write_text("mine")
+    before = [path.read_bytes() for path in (table, model, mine)]
+    for run in (
+        lambda **given: taalash.compare(table, **given),
+        lambda **given: taalash.evaluate(model, table, **given),
+    ):
+        with pytest.raises(UsageError, match="being read"):
+            run(**{option: table}, overwrite=True)
+        with pytest.raises(UsageError, match="--overwrite"):
+            run(**{option: mine})
+    with pytest.raises(UsageError, match="being read"):
+        run(**{option: model}, overwrite=True)
+    assert [path.read_bytes() for path in (table, model, mine)] == before
+    run(**{option: mine}, overwrite=True)
+    run(**{option: mine})
+    assert "c1" in mine.read_text(encoding="utf-8")
+
+
+def test_a_varied_setting_gives_a_model_each_and_every_recordings_scores(cli, tmp_path):
+    table = write_table(tmp_path / "t.csv", *blobs([20, 20], gap=2))
+    settings = ["--set", "swarm=bat,ant", "--set", "epochs=1", "--set", "prune_rounds=0", "--set", "swarm_rounds=1"]
+    results = cli(
+        "compare", table, "--arch", "probe,donn", *settings, "--predictions", tmp_path / "p.csv", "--format", "json"
+    ).document
+    assert [one["name"] for one in results] == ["probe", "donn swarm=bat", "donn swarm=ant"] * 2
+    assert results[2]["difference"]["accuracy"] == pytest.approx(results[2]["accuracy"] - results[0]["accuracy"])
+    with (tmp_path / "p.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if (row["model"], row["protocol"]) == ("probe", "grouped")]
+    assert len({row["path"] for row in rows}) == len({(row["path"], row["fold"]) for row in rows}) == 40
+    assert len({(row["group"], row["fold"]) for row in rows}) == len({row["group"] for row in rows}) == 10
+    right = [float(row[f"score_{row['truth']}"]) > 0.5 for row in rows]
+    assert np.mean(right) == pytest.approx(results[0]["accuracy"])
+
+
+def test_the_paired_test_is_mcnemars_and_counts_an_artist_once():
+    def scored(answers, groups):
+        results = (Result(str(row), "ok", answer, {answer: 1.0}) for row, answer in enumerate(answers))
+        return score([Case("a", *case) for case in zip(groups, results, strict=True)], "ab")
+
+    ahead, behind = "a" * 10 + "b" + "a" * 9, "b" * 10 + "a" * 10
+    test = paired_test(scored(ahead, range(20)), scored(behind, range(20)))
+    assert (test.accuracy, test.p_value) == pytest.approx((9 / 20, stats.binomtest(10, 11).pvalue))
+    assert paired_test(scored(ahead, np.arange(20) // 5), scored(behind, np.arange(20) // 5)).p_value == 0.5
+    assert paired_test(scored(ahead, range(20)), scored(ahead, range(20))).p_value == 1
 
 
 def test_the_report_is_whole_offline_and_keeps_text_as_text(tmp_path):

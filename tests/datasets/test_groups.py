@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from taalash import demo
 from taalash.datasets.dataset import Example
-from taalash.datasets.groups import group, ties_of
+from taalash.datasets.groups import artists_of, group, split_overlaps, ties_of
 from taalash.datasets.load import load_dataset
 from taalash.datasets.splits import grouped_folds
 from taalash.encoders.recipe import Recipe
@@ -55,6 +55,45 @@ def test_a_class_by_one_artist_is_grouped_by_recording_and_marked():
     grouping = group(list("aaabbb"), [["x"], ["x"], ["x"], ["y"], ["y"], ["z"]], [(0, 1)])
     assert partition(range(6), grouping.groups) == set(map(frozenset, [{0, 1}, {2}, {3, 4}, {5}]))
     assert grouping.by_recording_only == ("a",)
+
+
+def grouped(files, tags=None):
+    """Groups of files that are all different recordings, as sets of names, and the classes that get a caution."""
+    examples = [Example(Path(name), name.split("/")[0], folders=Path(name).parts[1:-1]) for name in files]
+    pairs = [(example, (tags or {}).get(example.path.name, {})) for example in examples]
+    ties, known = [ties_of(*pair) for pair in pairs], [bool(artists_of(*pair)) for pair in pairs]
+    grouping = group([example.label for example in examples], ties, [], has_artist=known)
+    names = partition([example.path.name for example in examples], grouping.groups)
+    return sorted("".join(sorted(own)) for own in names), grouping.by_recording_only
+
+
+def test_the_singer_is_the_group_above_albums():
+    files = ["t/Asha/Vol 1/a", "t/Asha/Vol 2/b", "t/Lata/Vol 1/c", "k/k/Songs/asha/Rain/d", "k/Uma/CD 1/e", "k/Uma/f"]
+    assert grouped(files) == (["abd", "c", "ef"], ())
+
+
+def test_a_lone_singers_albums_stay_whole_and_the_figure_is_marked():
+    files = ["t/Asha/one/a", "t/Asha/one/b", "t/Asha/two/c", "t/Asha/three/d", "k/Asha/four/e", "k/Asha/five/f"]
+    assert grouped(files) == (["ab", "c", "d", "e", "f"], ("k", "t"))
+
+
+@pytest.mark.parametrize(
+    ("files", "tags"),
+    [
+        (["t/a", "t/b", "t/c"], {"a": {"album": "Rain"}}),
+        (["t/a", "t/b", "t/c"], {"a": {"artist": "Asha"}}),
+        (["t/Rain/a", "t/Sun/b"], {"a": {"album": "Rain"}, "b": {"album": "Sun"}}),
+        (["t/Unknown Artist/Rain/a", "t/Unknown Artist/Sun/b"], {}),
+    ],
+)
+def test_albums_or_a_few_tags_do_not_remove_the_caution(files, tags):
+    assert grouped(files, tags)[1] == ("t",)
+
+
+def test_a_singers_folder_on_both_sides_of_a_given_split_is_reported():
+    places = (("train", "Asha"), ("test", "asha"), ("test", "Lata"))
+    (note,) = split_overlaps([Example(Path(), "t", split=split, folders=(name,)) for split, name in places])
+    assert "1 test row(s) share an artist" in note
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)

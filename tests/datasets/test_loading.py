@@ -2,14 +2,17 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from taalash.core.errors import DatasetError
+from taalash.datasets.ids import id_columns
 from taalash.datasets.load import load_dataset
 from taalash.theory.vocabulary import known_names, unify
+from tests.tables import blobs, write_table
 
 MANIFEST = "path,label,artist,split\na/1.mp3,thumri,Asha,train\nb/2.mp3,kajri,,val\n"
-TABLE = "filename,length,sr,x,y,label\na.wav,9,22050,0.5,-1e3,jazz\nb.wav,8,22050,1.25,2,pop\n"
+TABLE = "name,length,sr,x,y,label\na,9,22050,0.5,-1e3,jazz\nb,8,22050,1.25,2,pop\n"
 
 
 def touch(root, *names):
@@ -30,7 +33,7 @@ def sheet(folder, text, encoding="utf-8"):
 def test_classes_are_the_top_folders(tmp_path):
     touch(tmp_path, "thumri/Album/CD 1/a.mp3", "thumri/b.mp3", "thumri/cover.jpg", "kajri/c.wav", "x.mp3", "notes.txt")
     dataset = load_dataset(tmp_path)
-    assert listing(dataset, "label", "album") == [("kajri", None), ("thumri", "Album"), ("thumri", None)]
+    assert listing(dataset, "label", "folders") == [("kajri", ()), ("thumri", ("Album", "CD 1")), ("thumri", ())]
     assert "1 recording(s) that lie in no class folder" in dataset.notes[0]
 
 
@@ -65,7 +68,7 @@ def test_public_layouts(tmp_path, files, labels):
 def test_real_layout_samples(data, tmp_path):
     assert listing(load_dataset(data / "layouts" / "HMR_1.0"), "label") == [("teentaal",)]
     saraga = shutil.copytree(data / "layouts" / "saraga1.5_hindustani", tmp_path / "s", copy_function=shutil.copyfile)
-    assert listing(load_dataset(saraga), "label", "group")[0] == ("Khayal", "Ajoy Chakrabarty")
+    assert listing(load_dataset(saraga), "label", "group")[0] == ("khayal", "Ajoy Chakrabarty")
     next(saraga.rglob("*Thumri.json")).write_text('{"taals": [{"name": "Tīntāl"}, {"name": "Rūpak"}]}')
     talas = load_dataset(saraga, target="tala")
     assert listing(talas, "label") == [("teentaal",)]
@@ -117,7 +120,7 @@ def test_unusable_sheets_name_the_cause(tmp_path, text, encoding, cause):
     [
         TABLE,
         TABLE.replace(",", ";").replace("0.5", "0,5").replace("1.25", "1,25"),
-        TABLE.replace("filename", "file_path"),
+        TABLE.replace("length", "duration"),
     ],
 )
 def test_id_columns_are_never_features(tmp_path, text):
@@ -126,9 +129,80 @@ def test_id_columns_are_never_features(tmp_path, text):
     np.testing.assert_array_equal([example.values for example in dataset.examples], [[0.5, -1000], [1.25, 2]])
 
 
-def test_a_manifest_with_a_year_is_not_a_table(tmp_path):
-    touch(tmp_path, "a.mp3")
-    assert load_dataset(sheet(tmp_path, "filename,label,year\na.mp3,jazz,1959\n")).columns == ()
+@pytest.mark.parametrize("files_exist", [True, False])
+@pytest.mark.parametrize(
+    ("column", "decimals", "is_table"),
+    [("path", 40, False), ("filename", 0, False), ("file", 5, False), ("song", 1, False), ("file_path", 6, True)],
+)
+def test_one_rule_tells_a_manifest_from_a_table(tmp_path, column, decimals, is_table, files_exist):
+    touch(tmp_path, *["a.mp3"] * files_exist)
+    header = f"{column},label,year,bpm,track,disc,plays,rating" + "".join(f",x{n}" for n in range(decimals))
+    dataset = load_dataset(sheet(tmp_path, f"{header}\na.mp3,jazz,1959,120.0,1,1,9,5{',0.5' * decimals}\n"))
+    assert bool(dataset.columns) == is_table
+    assert dataset.examples[0].path == (Path("a.mp3") if is_table else tmp_path / "a.mp3")
+
+
+CLASSES, RNG = np.repeat([0, 1, 2], 20), np.random.default_rng(0)
+SERIAL, CODE = "a serial number", "a code for the label"
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [
+        (CLASSES, CODE),
+        (0.25 * CLASSES, CODE),
+        (CLASSES == 1, CODE),
+        (np.roll(CLASSES, 1), CODE),  # a few labels were corrected
+        (np.array([7, 3, 9, 1, 8, 2]).repeat(10), CODE),  # each singer's number
+        (np.arange(60), SERIAL),
+        (np.arange(60) / 60, SERIAL),
+        (1000 + np.cumsum(RNG.integers(1, 9, 60)), SERIAL),
+        (RNG.integers(60, 180, 60) + 20 * CLASSES, None),  # a tempo
+        (RNG.integers(12, size=60), None),  # a key
+        (RNG.normal(size=60) + 99 * CLASSES, None),
+        (np.ones(60), None),
+    ],
+)
+def test_columns_that_give_the_label_away_are_known_by_their_values(tmp_path, values, kind, shuffled):
+    order = np.random.default_rng(1).permutation(60) if shuffled else np.arange(60)
+    features, labels = blobs([20] * 3)
+    table = write_table(tmp_path / "t.csv", features[order], np.array(labels)[order], q=1.0 * values[order])
+    assert id_columns(load_dataset(table)) == ({"q": kind} if kind else {})
+
+
+@pytest.mark.parametrize(("name", "width"), [("gtzan", 57), ("indian-genre", 69), ("tabla", 26)])
+def test_the_public_tables_keep_their_features(data, name, width):
+    table = load_dataset(data / "tables" / f"{name}-features.csv")
+    assert (len(table.columns), id_columns(table)) == (width, {})
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        [("a.mp3", "Thumri", "Asha"), (Path("b.mp3"), 7)],
+        iter(np.array([["a.mp3", "thumri", "Asha"], ["b.mp3", "7", ""]])),
+        [{"path": "a.mp3", "label": "thumri", "artist": "Asha"}, {"path": "b.mp3", "label": "7"}],
+        pd.DataFrame({"Path": ["a.mp3", "b.mp3", "c.mp3"], "genre": ["thumri", 7, None], "artist": ["Asha", None, ""]}),
+    ],
+)
+def test_data_from_python(given):
+    expected = [(Path("a.mp3"), "thumri", "Asha"), (Path("b.mp3"), "7", None)]
+    assert listing(load_dataset(given), "path", "label", "group") == expected
+
+
+def test_a_dataframe_of_features_is_a_table():
+    features, labels = blobs([5, 5])
+    dataset = load_dataset(pd.DataFrame(features).assign(label=labels))
+    np.testing.assert_allclose([example.values for example in dataset.examples], features, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "given", [None, 3, b"forms", [], ["ab", "cd"], [(1, 2)], np.ones((4, 2)), pd.DataFrame({"x": [1]})]
+)
+def test_anything_else_is_refused_with_taalashs_own_error(given):
+    with pytest.raises(DatasetError):
+        load_dataset(given)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 import time
+import zipfile
 
 import numpy as np
 import pytest
@@ -57,28 +58,40 @@ def test_bad_files_are_listed_and_skipped(cli, folder, tmp_path):
     assert taalash.load_model(tmp_path / "m.taalash").card["training"]["recordings"] == 12
 
 
-def test_unusable_classes_are_said_before_any_audio_is_read(folder, monkeypatch):
+def test_a_lone_class_is_said_before_any_audio_is_read(folder, monkeypatch):
     monkeypatch.setattr(extraction, "content_hash", None)
     save(folder / "lone" / "a.wav", noise(2, 16_000), 16_000)
-    with pytest.raises(DatasetError, match=r"only one recording .* 'lone'"):
-        taalash.train(folder)
-    shutil.rmtree(folder / "lone")
     shutil.rmtree(folder / "dance")
-    with pytest.raises(DatasetError, match="only one class, 'keyboard'"):
+    with pytest.raises(DatasetError, match=r"only one class, 'keyboard'.*only one recording .* 'lone'"):
         taalash.train(folder)
 
 
-def test_a_class_of_copies_is_one_recording(folder):
-    for name in ("a.wav", "b.mp3"):
-        save(folder / "copies" / name, demo.keyboard_piece(6, seed=40), demo.RATE)
-    with pytest.raises(DatasetError, match="'copies'"):
-        taalash.train(folder)
+def test_a_class_of_one_recording_or_its_copies_is_left_out_with_a_note(folder):
+    for name in ("copies/a.wav", "copies/b.mp3", "lone/a.wav"):
+        save(folder / name, demo.keyboard_piece(6, seed=len(name) // 3), demo.RATE)
+    model = taalash.train([(path, path.parent.name) for path in sorted(folder.glob("*/*"))])
+    assert model.labels == ("dance", "keyboard")
+    assert [note[-9:] for note in model.card["notes"] if "one recording" in note] == [": 'lone'.", "'copies'."]
 
 
-def test_the_data_is_not_overwritten_by_the_model(cli, tmp_path):
+def test_a_manifest_whose_paths_do_not_resolve_names_them(tmp_path):
+    rows = [f"{n}.mp3,{'ab'[n % 2]},{1950 + n},{90.5 + n}" for n in range(8)]
+    (tmp_path / "m.csv").write_text("\n".join(["file,label,year,bpm", *rows]))
+    with pytest.raises(DatasetError, match=r"none of its files exists.*0\.mp3"):
+        taalash.train(tmp_path / "m.csv")
+
+
+def test_a_model_replaces_only_a_model(tmp_path):
     table = write_table(tmp_path / "t.csv", *blobs([9, 9]))
-    assert "not overwritten" in cli("train", table, "-o", table, status=2).stderr
-    assert "does not exist" in cli("train", table, "-o", tmp_path / "no" / "m", status=2).stderr
+    with zipfile.ZipFile(mine := tmp_path / "forms.zip", "w") as archive:
+        archive.writestr("a.mp3", "mine")
+    for output, overwrite, cause in ((table, True, "being read"), (mine, False, "--overwrite")):
+        before = output.read_bytes()
+        with pytest.raises(UsageError, match=cause):
+            taalash.train(table, output, overwrite=overwrite)
+        assert output.read_bytes() == before
+    taalash.train(table, mine, overwrite=True)
+    assert taalash.train(table, mine, seed=1).card == taalash.load_model(mine).card
 
 
 def test_a_second_run_decodes_nothing_even_after_a_move(made_classes, folder, monkeypatch):
@@ -163,7 +176,7 @@ def test_a_table_model_classifies_tables_only(cli, tmp_path, made_classes):
 def test_joined_encoders_need_no_setting_at_inference(made_classes, tmp_path):
     taalash.train(made_classes, tmp_path / "m", encoder="musicnn+descriptors", augment=0)
     model = taalash.load_model(tmp_path / "m")
-    assert model.territory.spread.shape == (674 + 67,)
+    assert model.centres.spread.shape == (674 + 67,)
     assert answer(model, demo.dance_loop(6, seed=30) / 30) == "dance"
 
 

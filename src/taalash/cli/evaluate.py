@@ -1,6 +1,7 @@
 """`taalash evaluate` and `taalash compare`."""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
@@ -8,8 +9,8 @@ from taalash.cli.messages import say, status_line
 from taalash.cli.options import (
     EncoderFoldersOption,
     FormatOption,
+    OverwriteOption,
     ReportOption,
-    check_writable,
     parse_settings,
 )
 from taalash.cli.output import Format, Row, print_document, print_rows, print_table
@@ -20,18 +21,23 @@ from taalash.cli.train import (
     LabelKind,
     PresetOption,
     SeedOption,
-    SetOption,
     TargetOption,
 )
 
 if TYPE_CHECKING:
     from taalash.evaluation.result import Evaluation
 
+PredictionsOption: TypeAlias = Annotated[
+    Path | None, typer.Option(metavar="FILE.csv", help="Also write each recording's fold, truth and scores.")
+]
+
 
 def evaluate(
-    model: Annotated[str, typer.Argument(help="A built-in model (default, indian, tala) or a file.")],
+    model: Annotated[str, typer.Argument(help="A built-in model (default, quick, indian, tala) or a file.")],
     data: DataArgument,
     report: ReportOption = None,
+    predictions: PredictionsOption = None,
+    overwrite: OverwriteOption = False,
     encoder: EncoderFoldersOption = None,
     target: TargetOption = LabelKind.form,
     form: FormatOption = Format.table,
@@ -40,16 +46,19 @@ def evaluate(
     from taalash.evaluation.evaluate import evaluate
     from taalash.genre.model import load_model
 
-    check_writable(report)
     loaded = model if model == "tala" else load_model(model, encoder_folders=encoder or ())
-    result = evaluate(loaded, data, target=target.literal(), progress=status_line)
+    result = evaluate(
+        loaded,
+        data,
+        target=target.literal(),
+        report=report,
+        predictions=predictions,
+        overwrite=overwrite,
+        progress=status_line,
+    )
     for note in result.notes:
         say(note)
     print_document(result.to_dict(), form, lambda: _show(result))
-    if report:
-        from taalash.evaluation.report import write_report
-
-        write_report([result], report, title=f"{model} on {data}")
     if result.errors:
         raise typer.Exit(1)
 
@@ -58,19 +67,22 @@ def compare(
     data: DataArgument,
     arch: Annotated[str, typer.Option(metavar="A,B", help="Architectures, separated by commas.")] = "probe",
     report: ReportOption = None,
+    predictions: PredictionsOption = None,
+    overwrite: OverwriteOption = False,
     encoder: EncoderOption = None,
     seed: SeedOption = 0,
     augment: AugmentOption = None,
     folds: Annotated[int, typer.Option(min=1, max=5, help="How many of the five grouped folds to run.")] = 5,
     target: TargetOption = LabelKind.form,
     preset: PresetOption = None,
-    setting: SetOption = None,
+    setting: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=A,B", help="A setting, or several values to compare.")
+    ] = None,
     form: FormatOption = Format.table,
 ) -> None:
-    """Train architectures on the same folds and show their figures side by side."""
+    """Train architectures or settings on the same folds and show their figures side by side."""
     from taalash.evaluation.compare import compare
 
-    check_writable(report)
     results = compare(
         data,
         [name.strip() for name in arch.split(",") if name.strip()],
@@ -79,7 +91,10 @@ def compare(
         augment=augment,
         folds=folds,
         target=target.literal(),
-        settings=parse_settings(setting, preset=preset),
+        settings=_choices([*([f"preset={preset}"] if preset else []), *(setting or [])]),
+        report=report,
+        predictions=predictions,
+        overwrite=overwrite,
         progress=status_line,
     )
     for note in dict.fromkeys(note for result in results for note in result.notes):
@@ -88,21 +103,28 @@ def compare(
         _show_side_by_side(results)
     else:
         print_rows(
-            (result.to_dict() | {"optimistic": result.protocol == "random"} for result in results),
+            (result.to_dict() | {"optimistic": result.protocol == "random", "name": result.name} for result in results),
             form,
             [],
             _flat,
         )
-    if report:
-        from taalash.evaluation.report import write_report
-
-        write_report(results, report, title=f"Architectures on {data}")
     if results[0].errors:
         raise typer.Exit(1)
 
 
+def _choices(pairs: list[str]) -> dict[str, list[Any]]:
+    """`NAME=A,B` as the values to try for each setting."""
+    choices = {}
+    for pair in pairs:
+        name, equals, values = pair.partition("=")
+        choices[name] = [parse_settings([name + equals + value.strip()])[name] for value in values.split(",")]
+    return choices
+
+
 def _flat(row: Row) -> Row:
-    return {key: value for key, value in row.items() if not isinstance(value, dict | list)}
+    plain = {key: value for key, value in row.items() if not isinstance(value, dict | list)}
+    test = row["difference"] or {}
+    return plain | {"difference": test.get("accuracy"), "p_value": test.get("p_value")}
 
 
 def _with_interval(share: float, interval: tuple[float, float]) -> str:
@@ -135,7 +157,7 @@ def _show_side_by_side(results: list["Evaluation"]) -> None:
     heading = f"Top-1, {results[0].protocol} split"
     lines = [
         (
-            honest.arch,
+            honest.name,
             _with_interval(honest.accuracy, honest.accuracy_interval),
             f"{honest.macro_f1:.1%}",
             f"{flattering.accuracy:.1%}",
@@ -145,3 +167,8 @@ def _show_side_by_side(results: list["Evaluation"]) -> None:
         for honest, flattering in zip(results[:half], results[half:], strict=True)
     ]
     print_table([("Arch", heading, "Macro F1", "Random 80:20 (optimistic)", "Parameters", "Training"), *lines])
+    for one in results[:half]:
+        if test := one.difference:
+            verdict = "they differ" if test.p_value < 0.05 else "this may be chance"
+            figures = f"{100 * test.accuracy:+.1f} points, paired test p = {test.p_value:.3f}"
+            print_table([(f"{one.name} against {test.against}: {figures}; {verdict}.",)])

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 from taalash.cli.messages import say, status_line
-from taalash.cli.options import ClusterOption, FormatOption, check_writable, parse_settings
+from taalash.cli.options import ClusterOption, FormatOption, OverwriteOption, parse_settings
 from taalash.cli.output import Format, Row, print_document, print_table
-from taalash.core.errors import UsageError
 
 if TYPE_CHECKING:
     from taalash.datasets.layouts import Target
@@ -60,18 +59,14 @@ def train(
     preset: PresetOption = None,
     setting: SetOption = None,
     cluster: ClusterOption = None,
+    overwrite: OverwriteOption = False,
     form: FormatOption = Format.table,
 ) -> None:
     """Learn a model from labelled recordings."""
-    import zipfile
-
     from taalash.core.executors import map_in_threads
     from taalash.encoders.on_cluster import cluster_mapper
     from taalash.training.train import train
 
-    check_writable(output)
-    if output.is_file() and output.stat().st_size and output.suffix != ".taalash" and not zipfile.is_zipfile(output):
-        raise UsageError("it exists and is not a model, so it is not overwritten", output)
     model = train(
         data,
         output,
@@ -81,6 +76,7 @@ def train(
         augment=augment,
         target=target.literal(),
         settings=parse_settings(setting, preset=preset),
+        overwrite=overwrite,
         progress=status_line,
         mapper=cluster_mapper(cluster) if cluster else map_in_threads,
     )

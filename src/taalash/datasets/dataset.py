@@ -1,12 +1,18 @@
 """A data set before any audio is read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
 from taalash.core.arrays import Floats
 
+if TYPE_CHECKING:
+    from taalash.encoders.recipe import Recipe
+    from taalash.encoders.summary import Summary
+
+# For those of some files that a scan has already embedded with a recipe's encoders, what it stored.
+StoredSummaries: TypeAlias = Callable[[Sequence[Path], "Recipe"], Mapping[Path, "Summary"]]
 Split: TypeAlias = Literal["train", "valid", "test"]
 SPLIT_NAMES: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -23,7 +29,8 @@ class Example:
     label: str
     group: str | None = None  # the artist or group that the data set itself gives
     split: Split | None = None
-    album: str | None = None  # its folder within its class
+    album: str | None = None
+    folders: tuple[str, ...] = ()  # those that it lies in within its class, outermost first
     fields: dict[str, str] = field(default_factory=dict, compare=False)  # a manifest's other columns
     values: Floats | None = field(default=None, compare=False)  # a table's features
 
@@ -36,6 +43,12 @@ class Dataset:
     examples: tuple[Example, ...]
     columns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    summaries: StoredSummaries | None = field(default=None, compare=False)
+
+    @property
+    def files(self) -> list[Path]:
+        """All that it is read from, which no output may replace."""
+        return [self.source, *(example.path for example in self.examples if not self.columns)]
 
     @property
     def has_split(self) -> bool:

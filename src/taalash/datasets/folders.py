@@ -1,16 +1,14 @@
 """A folder a class, perhaps below `train/`, `valid/` and `test/`."""
 
 import os
-import re
 from pathlib import Path
 
 from taalash.audio import find_audio
 from taalash.core.errors import DatasetError
-from taalash.datasets.dataset import SPLIT_NAMES, Dataset, Example, Split
+from taalash.datasets.dataset import SPLIT_NAMES, Dataset, Example
 
 # The folders in which GTZAN, Indian Music Genre and the tabla set keep their classes.
 _CLASS_ROOTS = ("genres", "genres_original", "genrenew", "tablaDataset")
-_DISC = re.compile(r"(cd|dis[ck])[ _-]*\d+", re.IGNORECASE)
 
 
 def read_folders(source: Path) -> Dataset:
@@ -28,18 +26,13 @@ def read_folders(source: Path) -> Dataset:
         raise DatasetError(f"the folder {stray!r} lies beside train and test; move it into one of them", source)
 
     level = depth + has_split
-    classes: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
+    examples = []
     for parts in nested:
         if len(parts) > level + 1:
-            classes.setdefault(parts[: level + 1], []).append(parts)
+            split = SPLIT_NAMES[parts[depth].casefold()] if has_split else None
+            examples.append(Example(source.joinpath(*parts), parts[level], split=split, folders=parts[level + 1 : -1]))
         else:
             loose += 1
-    examples = []
-    for folder, members in classes.items():
-        split: Split | None = SPLIT_NAMES[folder[depth].casefold()] if has_split else None
-        albums = _albums([parts[level + 1 : -1] for parts in members])
-        for parts, album in zip(members, albums, strict=True):
-            examples.append(Example(source.joinpath(*parts), folder[-1], split=split, album=album))
     notes = (f"Passed over {loose} recording(s) that lie in no class folder.",) if loose else ()
     return Dataset(source, tuple(examples), notes=notes)
 
@@ -48,10 +41,3 @@ def _wrapping(files: list[tuple[str, ...]]) -> int:
     """How many folders a download puts above its classes. Any other lone folder is a lone class."""
     shared = os.path.commonprefix([parts[:-1] for parts in files])
     return max((level + 1 for level, name in enumerate(shared) if name in _CLASS_ROOTS), default=0)
-
-
-def _albums(folders: list[tuple[str, ...]]) -> list[str | None]:
-    """For each recording of a class, the first of its folders that not all of the class shares."""
-    folders = [tuple(name for name in parts if not _DISC.fullmatch(name)) for parts in folders]
-    shared = len(os.path.commonprefix(folders))
-    return [parts[min(shared, len(parts) - 1)] if parts else None for parts in folders]

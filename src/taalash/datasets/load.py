@@ -1,35 +1,41 @@
 """Reading whatever `DATA` is."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from taalash.core.errors import DatasetError
+from taalash.core.storage import PathLike
 from taalash.datasets.dataset import Dataset
 from taalash.datasets.folders import read_folders
 from taalash.datasets.layouts import Target, read_rhythm_set, read_saraga
-from taalash.datasets.manifest import locate, read_manifest
-from taalash.datasets.sheets import PATH_COLUMNS, read_sheet
-from taalash.datasets.tables import feature_columns, read_table
+from taalash.datasets.manifest import read_manifest
+from taalash.datasets.sheets import Sheet, read_sheet, sheet_of
+from taalash.datasets.tables import decimal_columns, feature_columns, read_table
 from taalash.theory.vocabulary import unify
 
-DatasetLike: TypeAlias = Dataset | str | os.PathLike[str]
+# The iterable is a pandas DataFrame, pairs of path and label, or a manifest's rows as dicts.
+DatasetLike: TypeAlias = Dataset | PathLike | Iterable[Any]
 
-_MANY_FEATURES = 5
+# A player's export has a tempo and four ReplayGain values.
+_DECIMALS_OF_A_MANIFEST = 5
 
 
 def load_dataset(data: DatasetLike, *, target: Target = "form") -> Dataset:
-    """Read a folder, manifest, feature table or public layout, and give each class one spelling.
+    """Read a folder, manifest, feature table, public layout, DataFrame or pairs, and give each class one spelling.
 
     `target` matters only for Saraga, which has both kinds of label.
     """
     if isinstance(data, Dataset):
         dataset = data
-    elif (source := Path(data)).is_dir():
+    elif not isinstance(data, str | os.PathLike):
+        dataset = _read_rows(sheet_of(data))
+    elif os.path.isdir(source := Path(data)):
         dataset = read_rhythm_set(source) or read_saraga(source, target) or read_folders(source)
     else:
-        dataset = _read_file(source)
+        dataset = _read_rows(read_sheet(source))
     if not dataset.examples:
         raise DatasetError(" ".join(["it holds no labelled recordings.", *dataset.notes]), dataset.source)
     names, notes = unify(example.label for example in dataset.examples)
@@ -37,15 +43,14 @@ def load_dataset(data: DatasetLike, *, target: Target = "form") -> Dataset:
     return replace(dataset, examples=examples, notes=(*dataset.notes, *notes))
 
 
-def _read_file(path: Path) -> Dataset:
-    sheet = read_sheet(path)
-    column = next((name for name in PATH_COLUMNS if name in sheet.columns), None)
-    features = len(feature_columns(sheet))
-    if column is None:
-        if not features:
-            raise DatasetError("it has neither a `path` column nor columns of numbers", path)
-        return read_table(sheet)
-    # A manifest may have a year or a tempo, and a table may name the files that it was made from.
-    finds_audio = any(row[column] and os.path.isfile(locate(sheet, row[column])) for row in sheet.rows.values())
-    signs_of_table = (features >= _MANY_FEATURES) + (column != "path") + (not finds_audio)
-    return read_table(sheet) if features and signs_of_table >= 2 else read_manifest(sheet, column)
+def _read_rows(sheet: Sheet) -> Dataset:
+    """A sheet that names files is a manifest, unless it has no `path` column and over five columns of decimals.
+
+    The header and the cells decide, never which files happen to be there.
+    """
+    column = sheet.file_column
+    if column == "path" or (column and len(decimal_columns(sheet)) <= _DECIMALS_OF_A_MANIFEST):
+        return read_manifest(sheet, column)
+    if not feature_columns(sheet):
+        raise DatasetError("it has neither a `path` column nor columns of numbers", sheet.path)
+    return read_table(sheet)

@@ -1,6 +1,7 @@
 """Manifests: a row a recording, with `path`, `label`, and perhaps `artist` or `group`, and `split`."""
 
 import os
+import re
 import unicodedata
 from pathlib import Path
 
@@ -14,7 +15,8 @@ def read_manifest(sheet: Sheet, path_column: str) -> Dataset:
     for line, row in sheet.rows.items():
         if row[path_column] and row["label"]:
             path = locate(sheet, row[path_column])
-            examples.append(Example(path, row["label"], row_group(row), row_split(sheet, line), fields=row))
+            split = row_split(sheet, line)
+            examples.append(Example(path, row["label"], row_group(row), split, row.get("album") or None, fields=row))
         else:
             incomplete.append(line)
     return Dataset(sheet.path, tuple(examples), notes=passed_over(incomplete, "a path or a label"))
@@ -27,16 +29,17 @@ def passed_over(lines: list[int], lacking: str) -> tuple[str, ...]:
 
 
 def locate(sheet: Sheet, written: str) -> Path:
-    """The file that a cell names, with Windows's backslashes and either form of accented letters."""
+    """The file that a cell names: with Windows's backslashes, either form of accents, or the escapes of an export."""
     slashed = written.replace("\\", "/")
-    spellings = [slashed, written, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))]
+    unescaped = re.sub(r"\\(?:udc|x)([0-9a-f]{2})", lambda match: chr(0xDC00 + int(match[1], 16)), written)
+    spellings = [slashed, written, unescaped, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))]
     paths = [sheet.path.parent / spelling for spelling in spellings]
     return next(filter(os.path.exists, paths), paths[0])
 
 
 def row_group(row: dict[str, str]) -> str | None:
     """Whoever or whatever must stay on one side of a split."""
-    return row.get("group") or row.get("artist") or None
+    return row.get("group") or row.get("artist") or row.get("singer") or None
 
 
 def row_split(sheet: Sheet, line: int) -> Split | None:

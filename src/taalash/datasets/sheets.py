@@ -1,12 +1,16 @@
-"""CSV files as spreadsheets save them."""
+"""Rows under a header: CSV files as spreadsheets save them, and the same from Python."""
 
 import csv
 import io
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
+from taalash.audio.discover import AUDIO_SUFFIXES
 from taalash.core.errors import DatasetError
 
 PATH_COLUMNS = ("path", "file_path", "filepath", "filename", "file_name", "file")
@@ -19,7 +23,6 @@ class Sheet:
     """Column names in lower case, the label's named `label`, and each row by the line that it ends on."""
 
     path: Path
-    delimiter: str
     columns: list[str]
     rows: dict[int, dict[str, str]]
 
@@ -27,6 +30,14 @@ class Sheet:
     def blank_columns(self) -> set[str]:
         """The columns in which no row has anything."""
         return {name for name in self.columns if not any(row[name] for row in self.rows.values())}
+
+    @cached_property
+    def file_column(self) -> str | None:
+        """The column that names files, by its header or else by the endings of its cells."""
+        endings, cells = tuple(AUDIO_SUFFIXES), self.rows.values()
+        by_name = (name for name in PATH_COLUMNS if name in self.columns)
+        by_cells = (n for n in self.columns if 2 * sum(row[n].lower().endswith(endings) for row in cells) > len(cells))
+        return next(by_name, None) or next(by_cells, None)
 
     def error(self, line: int, cause: str) -> DatasetError:
         """An error that points at a line."""
@@ -46,11 +57,43 @@ def read_sheet(path: Path, *, labelled: bool = True) -> Sheet:
         raise DatasetError("it is not UTF-8 text; save it as 'CSV UTF-8'", path) from error
     except csv.Error as error:
         raise DatasetError(f"it is not well-formed CSV; check its quotation marks ({error})", path) from error
-    header = lines.pop(min(lines))
+    return _sheet(path, lines.pop(min(lines)), lines, delimiter)
+
+
+def sheet_of(data: Any) -> Sheet:
+    """A DataFrame, dicts, or tuples of path, label and perhaps group. Paths are relative to the working folder."""
+    path = Path("data")
+    if hasattr(data, "to_csv") and hasattr(data, "columns"):  # pandas, which taalash does not depend on
+        data = data.astype(object).where(data.notna(), None).to_dict("records")
+    elif isinstance(data, Mapping):
+        data = data.items()
+    records = list(map(_record, data)) if isinstance(data, Iterable) else [_record(None)]
+    header = list(dict.fromkeys(name for record in records for name in record))
+    lines = {line: [_cell(record.get(name)) for name in header] for line, record in enumerate(records, start=1)}
+    sheet = _sheet(path, list(map(str, header)), lines, ",")
+    if "label" not in sheet.columns:
+        raise DatasetError("it has no `label` column" if records else "it is empty", path)
+    return sheet
+
+
+def _record(item: Any) -> Mapping[Any, Any]:
+    if isinstance(item, Mapping):
+        return item
+    cells = list(item) if isinstance(item, Iterable) and not isinstance(item, str) else []
+    if len(cells) not in (2, 3) or not isinstance(cells[0], str | os.PathLike):
+        raise DatasetError("data is a folder, a CSV file, a DataFrame, or pairs of path and label")
+    return dict(zip(("path", "label", "group"), cells, strict=False))
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None or (isinstance(value, float) and value != value) else str(value)
+
+
+def _sheet(path: Path, header: list[str], lines: dict[int, list[str]], delimiter: str) -> Sheet:
     columns = [_column_name(cell) for cell in header]
     label = next((name for name in _LABEL_COLUMNS if name in columns), None)
     columns = ["label" if name == label else name for name in columns]
-    sheet = Sheet(path, delimiter, [name for name in columns if name], {})
+    sheet = Sheet(path, [name for name in columns if name], {})
     if repeated := {name for name in sheet.columns if columns.count(name) > 1}:
         raise DatasetError(f"two columns are named {min(repeated)!r}", path)
     for line, cells in lines.items():

@@ -11,7 +11,8 @@ def grouped_folds(labels: Ints, groups: Ints, *, seed: int = 0, count: int = FOL
     """(learn, held out) positions for up to `count` folds that keep groups whole and classes even.
 
     Large groups are placed first, each where its classes are scarcest. A class with two groups therefore
-    lands in two folds, and no fold has to learn without it.
+    lands in two folds, and no fold has to learn without it. scikit-learn's `StratifiedGroupKFold` does not
+    promise that, and refuses a set whose classes are all smaller than `count`.
     """
     members = np.unique(groups, return_inverse=True)[1]
     sizes = np.zeros((members.max() + 1, labels.max() + 1))

@@ -1,21 +1,26 @@
 """Feature tables: a row a recording, with numbers in place of audio."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from taalash.core.arrays import Floats
+from taalash.core.errors import DatasetError
+from taalash.core.storage import PathLike
 from taalash.datasets.dataset import Dataset, Example
 from taalash.datasets.manifest import passed_over, row_group, row_split
-from taalash.datasets.sheets import PATH_COLUMNS, Sheet
+from taalash.datasets.sheets import PATH_COLUMNS, Sheet, read_sheet
 
-# These identify a row. In a sorted table they would give the label away.
+# These identify or describe a row, and may give the label away. `ids` finds more by their values.
 _NOT_FEATURES = re.compile(
     "|".join([*PATH_COLUMNS, "label", "artist", "group", "split", "fold", "name", "title", "album", "source"])
     + r"|length|duration|sr|sample_rate|index|idx|row|no|#|(.*_)?id|unnamed:_\d+|(label|class|genre)_.*"
 )
 # Looser than what is read, so that a column in an odd notation is refused instead of dropped.
 _NUMBER = re.compile(r"[-+\u2212($]?[\d.,' \u00a0\u202f]*\d\.?(e[-+]?\d+)?\s?[-)%]?", re.IGNORECASE)
+_FRACTION = re.compile(r"[.,]0*[1-9]|e-", re.IGNORECASE)
 _LARGEST = 1e18
 
 
@@ -30,10 +35,29 @@ def feature_columns(sheet: Sheet) -> list[str]:
     ]
 
 
+def decimal_columns(sheet: Sheet) -> list[str]:
+    """The feature columns that hold fractions, as measurements do and years or counts do not."""
+    return [name for name in feature_columns(sheet) if any(_FRACTION.search(row[name]) for row in sheet.rows.values())]
+
+
+def table_rows(path: PathLike, columns: Sequence[str]) -> list[tuple[str, Floats]]:
+    """Each row's name and these columns of it, from a table that needs no labels."""
+    table = read_table(read_sheet(Path(path), labelled=False), labelled=False)
+    return list(zip((str(example.path) for example in table.examples), select(table, columns), strict=True))
+
+
+def select(table: Dataset, columns: Sequence[str]) -> list[Floats]:
+    """These columns of each row."""
+    if missing := [name for name in columns if name not in table.columns]:
+        raise DatasetError(f"it lacks columns that the model needs: {', '.join(missing[:8])}", table.source)
+    wanted = [table.columns.index(name) for name in columns]
+    return [np.asarray(example.values)[wanted] for example in table.examples]
+
+
 def read_table(sheet: Sheet, *, labelled: bool = True) -> Dataset:
     """Every feature cell must be a number. Decimal commas are read only where no cell has a point."""
     columns = feature_columns(sheet)
-    name_column = next((name for name in PATH_COLUMNS if name in sheet.columns), None)
+    name_column = sheet.file_column
     has_points = any("." in row[name] for row in sheet.rows.values() for name in columns)
     examples, unlabelled = [], []
     for line, row in sheet.rows.items():
@@ -45,7 +69,8 @@ def read_table(sheet: Sheet, *, labelled: bool = True) -> Dataset:
         split = row_split(sheet, line)
         examples.append(Example(name, row.get("label", ""), row_group(row), split, values=values))
     notes = passed_over(unlabelled, "a label")
-    if words := [name for name in sheet.columns if name not in columns and not _NOT_FEATURES.fullmatch(name)]:
+    unused = (name for name in sheet.columns if name not in columns and name != name_column)
+    if words := [name for name in unused if not _NOT_FEATURES.fullmatch(name)]:
         notes += (f"Not used, since they hold no numbers: the columns {', '.join(words)}.",)
     return Dataset(sheet.path, tuple(examples), tuple(columns), notes)
 

@@ -1,121 +1,128 @@
-"""`taalash.compare`: architectures side by side on the same folds."""
+"""`taalash.compare`: architectures and settings side by side on the same folds."""
 
-import logging
-import time
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
-from taalash.core.errors import DatasetError, UsageError
+from taalash.core.errors import UsageError
 from taalash.core.progress import Progress, no_progress
+from taalash.core.storage import PathLike
 from taalash.datasets.layouts import Target
 from taalash.datasets.load import DatasetLike, load_dataset
-from taalash.datasets.splits import FOLDS, grouped_folds, random_split
-from taalash.evaluation.evaluate import answer_cases, stranger_notes
-from taalash.evaluation.result import Case, Evaluation, score
-from taalash.theory.vocabulary import OTHER
-from taalash.training.assemble import caveats, fit_model
-from taalash.training.prepared import Prepared, split_overlaps
-from taalash.training.protocol import Fold, Options, architecture
-from taalash.training.train import choose_recipe, hear_dataset
+from taalash.datasets.splits import FOLDS
+from taalash.evaluation.folds import honest_folds, measure, measure_at_random
+from taalash.evaluation.outputs import Outputs
+from taalash.evaluation.result import Difference, Evaluation
+from taalash.genre.model import ModelLike, load_model
+from taalash.training.protocol import Options, architecture
+from taalash.training.train import choose_recipe, model_files, prepare_training
 
-log = logging.getLogger(__name__)
-
-OPTIMISTIC = "Optimistic: a random 80:20 split puts the same artists and recordings on both sides."
+_PERMUTATIONS = 9999
 
 
 def compare(
     data: DatasetLike,
     archs: Sequence[str] = ("probe",),
     *,
+    extend: ModelLike | None = None,
     encoder: str | None = None,
     seed: int = 0,
     augment: int | None = None,
     folds: int = FOLDS,
     target: Target = "form",
     settings: Mapping[str, Any] | None = None,
+    report: PathLike | None = None,
+    predictions: PathLike | None = None,
+    overwrite: bool = False,
     progress: Progress = no_progress,
 ) -> list[Evaluation]:
-    """Each architecture's figure on grouped folds, or on the data's own split; then on a random 80:20 split.
+    """Each model's figure on grouped folds, or on the data's own split; then each one's on a random 80:20 split.
 
-    Only the first `folds` of the five grouped folds are run. Each of `settings` goes to the architectures
-    that have it. A row's `seconds` is its mean training time, without feature extraction.
+    Only the first `folds` of the five grouped folds are run. Each of `settings` goes to the architectures that have
+    it, and a list of values gives a model for each. A row's `difference` is its paired test against the first model,
+    and its `seconds` the mean training time, without feature extraction. `report` names an HTML file to write, and
+    `predictions` a CSV file with a line for each recording.
     """
+    if folds < 1:
+        raise UsageError("at least one fold must be run")
+    common = Options(seed=seed, progress=progress, base=None if extend is None else load_model(extend))
+    candidates = list(_candidates([archs] if isinstance(archs, str) else archs, settings or {}, common))
     dataset = load_dataset(data, target=target)
-    options = _options([archs] if isinstance(archs, str) else archs, seed, settings or {}, progress)
-    recipes = [choose_recipe(dataset, one.arch, encoder) for one in options]
-    for note in dataset.notes:
-        log.warning(note)
-    prepared = {recipe: hear_dataset(dataset, recipe, augment, progress) for recipe in dict.fromkeys(recipes)}
+    outputs = Outputs(report, predictions)
+    outputs.check([*dataset.files, *model_files(extend)], overwrite=overwrite)
+    recipes = [choose_recipe(dataset, options.arch, encoder, common.base) for options, _ in candidates]
+    prepared = {
+        recipe: prepare_training(dataset, recipe, augment, progress, base=common.base)
+        for recipe in dict.fromkeys(recipes)
+    }
     honest, flattering = [], []
-    for one, recipe in zip(options, recipes, strict=True):
-        heard = prepared[recipe]
-        protocol, splits, notes = honest_folds(heard, seed)
-        honest.append(measure(heard, splits[:folds], one, protocol, notes))
-        flattering.append(
-            measure(without_split(heard), [random_split(heard.labels, seed=seed)], one, "random", [OPTIMISTIC])
-        )
-    return [*honest, *flattering]
+    for (options, varied), recipe in zip(candidates, recipes, strict=True):
+        own = prepared[recipe]
+        protocol, splits, caveats = honest_folds(own, seed)
+        left_out = [note for note in own.dataset.notes if note not in dataset.notes]
+        honest.append(replace(measure(own, splits[:folds], options, protocol, [*caveats, *left_out]), varied=varied))
+        flattering.append(replace(measure_at_random(own, options), varied=varied))
+    results = []
+    for first, *others in (honest, flattering):
+        results += [first, *(replace(one, difference=paired_test(one, first)) for one in others)]
+    outputs.write(results, title=f"Models on {dataset.source}")
+    return results
 
 
-def _options(archs: Sequence[str], seed: int, settings: Mapping[str, Any], progress: Progress) -> list[Options]:
-    options = []
+def _candidates(
+    archs: Sequence[str], settings: Mapping[str, Any], common: Options
+) -> Iterator[tuple[Options, dict[str, Any]]]:
+    """The options of each model to train, and its values of the settings that vary."""
+    choices = {name: value if isinstance(value, list | tuple) else [value] for name, value in settings.items()}
+    if not archs or not all(choices.values()):
+        raise UsageError("name at least one architecture, and one value of each setting")
+    unused = set(choices)
     for arch in dict.fromkeys(archs):
-        known = architecture(arch).defaults(Options(arch, seed, settings))
-        options.append(Options(arch, seed, {k: v for k, v in settings.items() if k in known}, progress))
-        options[-1].merged(known)
-    if not options:
-        raise UsageError("name at least one architecture")
-    if unused := set(settings).difference(*(one.settings for one in options)):
+        names = [name for name in choices if name in architecture(arch).defaults(Options(arch))]
+        unused -= set(names)
+        for values in product(*(choices[name] for name in names)):
+            options = replace(common, arch=arch, settings=dict(zip(names, values, strict=True)))
+            options.merged(architecture(arch).defaults(options))
+            yield options, {name: options.settings[name] for name in names if len(choices[name]) > 1}
+    if unused:
         raise UsageError(f"none of these architectures has the setting {min(unused)!r}")
-    return options
 
 
-def without_split(data: Prepared) -> Prepared:
-    """The same examples, free to be split anew."""
-    examples = tuple(replace(example, split=None) for example in data.examples)
-    return replace(data, dataset=replace(data.dataset, examples=examples))
+def paired_test(one: Evaluation, other: Evaluation) -> Difference:
+    """How far `one` is ahead of `other` on the recordings that both scored, by a two-sided permutation test.
 
-
-def honest_folds(data: Prepared, seed: int) -> tuple[str, list[Fold], list[str]]:
-    """The protocol's name, its folds and its caveats: the data's own split if it has one, else by group."""
-    if not data.dataset.has_split:
-        return (
-            "grouped",
-            grouped_folds(data.labels, data.grouping.groups, seed=seed),
-            caveats(data, "grouped"),
+    The two models' answers are swapped for whole groups, since an artist's recordings succeed or fail together.
+    With one recording a group, this is McNemar's exact test.
+    """
+    ours, theirs = _by_recording(one), _by_recording(other)
+    if not (shared := [key for key in ours if key in theirs]):
+        raise UsageError("the two evaluations have no recording in common")
+    leads: Counter[int] = Counter()
+    for key in shared:
+        leads[ours[key]["group"]] += _is_right(ours[key]) - _is_right(theirs[key])
+    p_value = 1.0
+    if len(unequal := [lead for lead in leads.values() if lead]) > 1:
+        test = stats.permutation_test(
+            [unequal], np.sum, permutation_type="samples", n_resamples=_PERMUTATIONS, random_state=0
         )
-    fold = (data.rows("train", "valid"), data.rows("test")) if len(data.rows("test")) else None
-    fold = fold or (data.rows("train"), data.rows("valid"))
-    if not len(fold[1]):
-        raise DatasetError("its split has neither test nor valid rows", data.dataset.source)
-    return "given", [fold], split_overlaps(data.dataset, data.grouping.recordings)
+        p_value = float(test.pvalue)
+    return Difference(other.name, sum(unequal) / len(shared), p_value)
 
 
-def measure(
-    data: Prepared, folds: Sequence[Fold], options: Options, protocol: str, notes: Sequence[str] = ()
-) -> Evaluation:
-    """Train on each fold's first part, with all tuning inside it, and score the second parts together."""
-    cases: list[Case] = []
-    seconds, parameters = [], []
-    for number, (learn, held) in enumerate(folds, start=1):
-        log.info("%s, %s: fold %d of %d", options.arch, protocol, number, len(folds))
-        began = time.perf_counter()
-        model = fit_model(data.subset(learn), options)
-        seconds.append(time.perf_counter() - began)
-        parameters.append(model.card["parameters"])
-        cases += answer_cases(model, data.subset(held), options.progress)
-    labels = [name for name in data.classes if name != OTHER]
-    evaluation = score(
-        [case for case in cases if case.label != OTHER],
-        labels,
-        arch=options.arch,
-        protocol=protocol,
-        parameters=round(float(np.mean(parameters))),
-        seconds=round(float(np.mean(seconds)), 2),
-        notes=[*notes, *stranger_notes(cases, labels)],
-        card=model.card,
-    )
-    return replace(evaluation, errors=[result.error or f"{result.path}: {result.status}" for _, result in data.skipped])
+def _is_right(row: Mapping[str, Any]) -> int:
+    return int(row["predicted"] == row["truth"])
+
+
+def _by_recording(evaluation: Evaluation) -> dict[tuple[str, int], dict[str, Any]]:
+    """Rows by path and, since a table may repeat a name, by turn."""
+    turns: Counter[str] = Counter()
+    rows = {}
+    for row in evaluation.rows:
+        turns[row["path"]] += 1
+        rows[row["path"], turns[row["path"]]] = row
+    return rows

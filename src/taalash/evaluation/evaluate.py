@@ -1,66 +1,82 @@
 """`taalash.evaluate`: a model's figures on recordings that it was not trained on."""
 
-import logging
-import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
+from taalash.core.arrays import Bools
 from taalash.core.errors import DatasetError, ModelError
 from taalash.core.executors import map_in_threads
 from taalash.core.progress import Progress, no_progress
 from taalash.core.results import Result
+from taalash.core.storage import PathLike
 from taalash.datasets.dataset import Dataset, Example
+from taalash.datasets.groups import split_overlaps
+from taalash.datasets.ids import id_columns
 from taalash.datasets.layouts import Target
 from taalash.datasets.load import DatasetLike, load_dataset
-from taalash.datasets.sheets import read_sheet
-from taalash.datasets.tables import read_table
 from taalash.encoders.extraction import Recording
-from taalash.evaluation.result import Case, Evaluation, score
+from taalash.evaluation.outputs import Outputs
+from taalash.evaluation.result import Case, Evaluation, score, unknown_class_notes
 from taalash.genre.model import Model, ModelLike, load_model
-from taalash.models.memory import recognise
+from taalash.models.memory import recognise, row_digest
 from taalash.theory.vocabulary import label_key
-from taalash.training.prepared import Prepared, prepare, split_overlaps, table_recordings
+from taalash.training.prepared import Prepared, prepare
+from taalash.training.train import model_files
 
-log = logging.getLogger(__name__)
+stranger_notes = unknown_class_notes
 
 
 def evaluate(
-    model: ModelLike, data: DatasetLike, *, target: Target = "form", progress: Progress = no_progress
+    model: ModelLike,
+    data: DatasetLike,
+    *,
+    target: Target = "form",
+    report: PathLike | None = None,
+    predictions: PathLike | None = None,
+    overwrite: bool = False,
+    progress: Progress = no_progress,
 ) -> Evaluation:
     """Score a model on labelled data: on its test rows if it has a split, otherwise on all of it.
 
     Recordings that the model was trained on, and classes that it does not have, are left out and reported.
+    `report` names an HTML file to write, and `predictions` a CSV file with a line for each recording.
     """
-    if model == "tala":
+    loaded = None if isinstance(model, str) and model == "tala" else load_model(model)
+    dataset = load_dataset(data, target=target if loaded else "tala")
+    outputs = Outputs(report, predictions)
+    outputs.check([*dataset.files, *model_files(loaded)], overwrite=overwrite)
+    if loaded:
+        result = _evaluate_genre(loaded, dataset, progress)
+    else:
         from taalash.evaluation.tala import evaluate_tala
 
-        return evaluate_tala(data, progress=progress)
+        result = evaluate_tala(dataset, progress=progress)
+    outputs.write([result], title=f"{loaded.name if loaded else 'tala'} on {dataset.source}")
+    return result
+
+
+def _evaluate_genre(model: Model, whole: Dataset, progress: Progress) -> Evaluation:
     began = time.perf_counter()
-    loaded = load_model(model)
-    whole = load_dataset(data, target=target)
     dataset = whole.only(("test",))
     if not dataset.examples:
         raise DatasetError("it has a split, but no test rows", dataset.source)
     if not dataset.columns:
-        loaded.prepare()
-    elif not loaded.recipe.columns:
-        raise ModelError("it classifies audio, and this data set is a feature table", loaded.name)
-    spelling = {label_key(label): label for label in loaded.labels}
+        model.prepare()
+    elif not model.recipe.columns:
+        raise ModelError("it classifies audio, and this data set is a feature table", model.name)
+    spelling = {label_key(label): label for label in model.labels}
     if not any(label_key(example.label) in spelling for example in dataset.examples):
-        raise DatasetError(f"none of its classes is one of the model's: {', '.join(loaded.labels)}", dataset.source)
+        raise DatasetError(f"none of its classes is one of the model's: {', '.join(model.labels)}", dataset.source)
 
-    # A spectrogram network hears each file afresh, so only fingerprints are wanted from the cache.
-    recipe = replace(loaded.recipe, encoders=(), spectrogram=False) if loaded.recipe.spectrogram else loaded.recipe
-    prepared = prepare(dataset, recipe, progress=progress)
-    heard = prepared.recordings
-    trained = recognise(loaded.file.arrays, [one.content for one in heard], [one.peaks for one in heard])
-    trained = np.isin(prepared.grouping.recordings, prepared.grouping.recordings[trained])
+    # A spectrogram network decodes each file afresh, so only fingerprints are wanted from the cache.
+    recipe = replace(model.recipe, encoders=(), spectrogram=False) if model.recipe.spectrogram else model.recipe
+    prepared = prepare(replace(dataset, summaries=None), recipe, progress=progress)
+    trained = _trained_on(model, prepared)
     fresh = replace(prepared.subset(np.flatnonzero(~trained)), skipped=prepared.skipped)
-    cases = list(answer_cases(loaded, fresh, progress))
+    cases = list(answer_cases(model, fresh, progress))
     known = [case._replace(label=spelling[key]) for case in cases if (key := label_key(case.label)) in spelling]
     if not known or trained.all():
         raise DatasetError(
@@ -68,19 +84,30 @@ def evaluate(
             "use other recordings, or `taalash compare`",
             dataset.source,
         )
-    notes = [*dataset.notes, *split_overlaps(whole), *stranger_notes(cases, loaded.labels)]
+    notes = [*dataset.notes, *split_overlaps(whole.examples), *unknown_class_notes(cases, model.labels)]
     if trained.any():
         notes.append(f"Left out {trained.sum()} recording(s) that the model was trained on.")
+    for name, kind in id_columns(whole).items() if whole.columns else ():
+        if name in model.recipe.columns:
+            notes.append(f"Flattered: the model reads the column {name!r}, which is {kind}. Train it again.")
     return score(
         known,
-        loaded.labels,
-        arch=loaded.card["arch"],
-        parameters=loaded.card["parameters"],
+        model.labels,
+        arch=model.card["arch"],
+        parameters=model.card["parameters"],
         seconds=round(time.perf_counter() - began, 2),
         left_out=[str(prepared.examples[row].path) for row in np.flatnonzero(trained)],
         notes=notes,
-        card=loaded.card,
+        card=model.card,
     )
+
+
+def _trained_on(model: Model, data: Prepared) -> Bools:
+    """The examples that the model has met: as files, by their sound, or as a scan's features."""
+    recordings, arrays = data.recordings, model.file.arrays
+    trained = recognise(arrays, [one.content for one in recordings], [one.peaks for one in recordings])
+    trained |= recognise(arrays, [row_digest(np.asarray(one.summary.features)) for one in recordings], [])
+    return np.isin(data.grouping.recordings, data.grouping.recordings[trained])
 
 
 def answer_cases(model: Model, data: Prepared, progress: Progress = no_progress) -> Iterator[Case]:
@@ -100,22 +127,9 @@ def answer_cases(model: Model, data: Prepared, progress: Progress = no_progress)
         yield Case(example.label, -number, result)
 
 
-def stranger_notes(cases: Sequence[Case], labels: Sequence[str]) -> list[str]:
-    """How the model treated recordings of classes that it does not have, `other` among them."""
-    keys = set(map(label_key, labels))
-    strangers = [case for case in cases if label_key(case.label) not in keys]
-    if not strangers:
-        return []
-    names = ", ".join(sorted({case.label for case in strangers}))
-    fooled = sum(case.result.status == "ok" for case in strangers)
-    return [
-        f"Not counted: {len(strangers)} recording(s) of classes that the model does not have ({names}); "
-        f"it wrongly gave {fooled} of them a label."
-    ]
-
-
-def classify_table(path: str | os.PathLike[str], model: Model) -> list[Result]:
+def classify_table(path: PathLike, model: Model) -> list[Result]:
     """The answer for each row of a feature table, which needs no labels."""
-    table: Dataset = read_table(read_sheet(Path(path), labelled=False), labelled=False)
-    rows = zip(table.examples, table_recordings(table, model.recipe), strict=True)
-    return [replace(model.answer(row.summary, str(example.path)), duration=None) for example, row in rows]
+    from taalash.datasets.tables import table_rows
+
+    rows = table_rows(path, model.recipe.columns)
+    return [model.classify_row(values, name) for name, values in rows]

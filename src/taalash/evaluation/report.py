@@ -1,14 +1,13 @@
 """One HTML file that opens offline."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from taalash import __version__
-from taalash.core.storage import replacing
+from taalash.core.outputs import write_text_output
+from taalash.core.storage import PathLike
 from taalash.core.text import printable
 from taalash.evaluation import plots
 from taalash.evaluation.result import Evaluation
@@ -40,7 +39,6 @@ def _as_text(value: Any) -> Any:
     return printable(value) if type(value) is str else value
 
 
-def write_report(evaluations: Sequence[Evaluation], path: str | os.PathLike[str], *, title: str) -> None:
+def write_report(evaluations: Sequence[Evaluation], path: PathLike, *, title: str) -> None:
     """Write the page whole or not at all."""
-    with replacing(Path(path)) as scratch:
-        scratch.write_text(render_report(evaluations, title=title), encoding="utf-8")
+    write_text_output(path, render_report(evaluations, title=title))

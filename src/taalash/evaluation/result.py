@@ -1,5 +1,7 @@
 """A model's figures on labelled recordings."""
 
+import csv
+import io
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -7,7 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from taalash.core.outputs import check_outputs, write_text_output
 from taalash.core.results import Result
+from taalash.core.storage import PathLike
+from taalash.core.text import spreadsheet_cell
+from taalash.theory.vocabulary import label_key
 from taalash.training import metrics
 
 _MISTAKES = 20
@@ -19,6 +25,16 @@ class Case(NamedTuple):
     label: str
     group: int
     result: Result
+    fold: int | None = None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A top-1 less that of the model `against`, on the same recordings, and how often chance gives one as large."""
+
+    against: str
+    accuracy: float
+    p_value: float
 
 
 @dataclass(frozen=True)
@@ -36,7 +52,8 @@ class Evaluation:
     """Shares run from 0 to 1, and intervals hold 95 %.
 
     An unsure recording counts by its best score, and one without scores as wrong: the last column of
-    `confusion`. `answered` is the share that was `ok`.
+    `confusion`. `answered` is the share that was `ok`. `rows` has each recording's `path`, `fold`, `group`, `truth`,
+    `predicted`, `status` and `scores`.
     """
 
     n: int
@@ -60,7 +77,20 @@ class Evaluation:
     peak_memory_mb: float | None = None
     left_out: list[str] = field(default_factory=list)  # recordings that the model was trained on
     notes: list[str] = field(default_factory=list)
+    varied: dict[str, Any] = field(default_factory=dict)  # its values of the settings that `compare` varied
+    difference: Difference | None = None  # from the first model of a comparison
+    rows: list[dict[str, Any]] = field(default_factory=list, repr=False)
     card: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def name(self) -> str:
+        """The architecture, with what sets it apart from others in a comparison."""
+        return " ".join([self.arch, *(f"{name}={str(value).lower()}" for name, value in self.varied.items())])
+
+    def to_csv(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write `rows`, with a column for each label's score."""
+        check_outputs(path, inputs=[row["path"] for row in self.rows], overwrite=overwrite)
+        write_rows([self], path)
 
     def further_figures(self) -> list[tuple[str, str]]:
         """Names and values, for people, of figures that only some kinds of model have."""
@@ -104,8 +134,43 @@ def score(cases: Sequence[Case], labels: Sequence[str], **context: Any) -> Evalu
         ],
         errors=[result.error for result in results if result.error],
         peak_memory_mb=peak_memory_mb(),
+        rows=list(map(_row, cases)),
         **context,
     )
+
+
+def _row(case: Case) -> dict[str, Any]:
+    result = case.result
+    answer = {"predicted": result.best, "status": result.status, "scores": result.scores}
+    return {"path": result.path, "fold": case.fold, "group": case.group, "truth": case.label, **answer}
+
+
+def unknown_class_notes(cases: Sequence[Case], labels: Sequence[str]) -> list[str]:
+    """How the model treated recordings of classes that it does not have, `other` among them."""
+    keys = set(map(label_key, labels))
+    unknown = [case for case in cases if label_key(case.label) not in keys]
+    if not unknown:
+        return []
+    names = ", ".join(sorted({case.label for case in unknown}))
+    fooled = sum(case.result.status == "ok" for case in unknown)
+    return [
+        f"Not counted: {len(unknown)} recording(s) of classes that the model does not have ({names}); "
+        f"it wrongly gave {fooled} of them a label."
+    ]
+
+
+def write_rows(evaluations: Sequence[Evaluation], path: PathLike) -> None:
+    """Write CSV with a line for each recording of each evaluation."""
+    labels = list(dict.fromkeys(label for one in evaluations for label in one.labels))
+    plain = ("fold", "group", "truth", "predicted", "status")
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerow(["model", "protocol", "path", *plain, *(spreadsheet_cell(f"score_{name}") for name in labels)])
+    for one in evaluations:
+        for row in one.rows:
+            cells = [spreadsheet_cell(row[key]) if isinstance(row[key], str) else row[key] for key in plain]
+            scores = map((row["scores"] or {}).get, labels)
+            writer.writerow([one.name, one.protocol, spreadsheet_cell(row["path"], is_path=True), *cells, *scores])
+    write_text_output(path, text.getvalue())
 
 
 def peak_memory_mb() -> float | None:

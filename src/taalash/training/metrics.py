@@ -1,4 +1,8 @@
-"""Scores and their intervals, from labels and predictions."""
+"""Scores and their intervals, from labels and predictions.
+
+Accuracy and macro F1 are read off a confusion matrix here, not taken from scikit-learn: an interval needs each a
+thousand times, and importing it would add a second to `train --extend`. A test holds them to its values.
+"""
 
 from dataclasses import dataclass
 
@@ -45,31 +49,20 @@ def accuracy(confusion: Ints) -> float:
 
 def macro_f1(confusion: Ints) -> float:
     """The mean F1 over the classes that occur in the truth."""
-    return float(_f1(confusion)[confusion.sum(axis=1) > 0].mean())
-
-
-def _f1(confusion: Ints) -> Floats:
-    claims_and_cases = confusion.sum(axis=0)[:-1] + confusion.sum(axis=1)
-    return np.asarray(2 * confusion.diagonal() / np.maximum(claims_and_cases, 1))
+    cases, claims = confusion.sum(axis=1), confusion.sum(axis=0)[:-1]
+    return float((2 * confusion.diagonal()[cases > 0] / (cases + claims)[cases > 0]).mean())
 
 
 def class_scores(truth: Ints, predicted: Ints, probabilities: Floats) -> list[ClassScores]:
     """Scores for each column of `probabilities`, (recordings, classes)."""
-    classes = probabilities.shape[1]
-    confusion = confusion_matrix(truth, predicted, classes)
-    hits, cases, claims = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)[:-1]
-    errors = ((probabilities - np.eye(classes)[truth]) ** 2).mean(axis=0)
-    return [
-        ClassScores(
-            support=int(cases[k]),
-            precision=float(hits[k] / max(claims[k], 1)),
-            recall=float(hits[k] / max(cases[k], 1)),
-            f1=float(f1),
-            mse=float(errors[k]),
-            one_against_rest_accuracy=float(1 - (cases[k] + claims[k] - 2 * hits[k]) / len(truth)),
-        )
-        for k, f1 in enumerate(_f1(confusion))
-    ]
+    from sklearn.metrics import precision_recall_fscore_support
+
+    classes = np.arange(probabilities.shape[1])
+    precision, recall, f1, support = precision_recall_fscore_support(truth, predicted, labels=classes, zero_division=0)
+    members = truth[:, None] == classes
+    errors, agreements = (probabilities - members) ** 2, (predicted[:, None] == classes) == members
+    shares = np.stack([precision, recall, f1, errors.mean(axis=0), agreements.mean(axis=0)], axis=1)
+    return [ClassScores(int(count), *own) for count, own in zip(support, shares.tolist(), strict=True)]
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
@@ -104,7 +97,7 @@ def intervals(truth: Ints, predicted: Ints, groups: Ints, classes: int) -> dict[
 
 
 def calibration_bins(confidence: Floats, correct: Bools) -> list[CalibrationBin]:
-    """How often the top label is right at each level of confidence. Empty bins are left out."""
+    """How often the top label is right, by confidence. scikit-learn's `calibration_curve` has no counts."""
     bins = np.minimum((confidence * 10).astype(int), 9)
     return [
         CalibrationBin(int(inside.sum()), float(confidence[inside].mean()), float(correct[inside].mean()))

@@ -1,15 +1,17 @@
-"""A data set with its audio heard, its bad files set aside and its groups found."""
+"""A data set with its audio embedded, its bad files set aside and its groups found."""
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import filterfalse
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from taalash.audio import AudioFile
 from taalash.audio.fingerprint import overlapping
 from taalash.core.arrays import Ints
 from taalash.core.errors import AudioError, DatasetError
@@ -18,6 +20,7 @@ from taalash.core.progress import Progress, no_progress
 from taalash.core.results import Result, Status
 from taalash.datasets import groups
 from taalash.datasets.dataset import Dataset, Example
+from taalash.datasets.tables import select
 from taalash.encoders.cache import NO_SUCH_FILE
 from taalash.encoders.extraction import Mapper, Recording, extract
 from taalash.encoders.recipe import Recipe
@@ -31,6 +34,8 @@ _USELESS: dict[str, tuple[Status, str]] = {
     "silence": ("not_music", "it is silent"),
     "too_short": ("too_short", "it is shorter than a second"),
 }
+# Without a fingerprint, a copy is a recording as long, whose features differ by under so many standard deviations.
+_COPY_SECONDS, _COPY_DISTANCE = 1.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,26 @@ class Prepared:
             skipped=(),
         )
 
+    def without_split(self) -> Self:
+        """The same examples, free to be split anew."""
+        examples = tuple(replace(example, split=None) for example in self.examples)
+        return replace(self, dataset=replace(self.dataset, examples=examples))
+
+    def overlaps(self, unopened: Sequence[Example] = ()) -> list[str]:
+        """Notes on how the given split leaks, among these examples and some `unopened` ones."""
+        tags, recordings = [one.tags for one in self.recordings], self.grouping.recordings.tolist()
+        return groups.split_overlaps([*self.examples, *unopened], tags, recordings)
+
+    def caveats(self, protocol: str) -> list[str]:
+        """What a figure measured under this protocol does not show."""
+        untested = [label for label in self.grouping.by_recording_only if label in self.classes]
+        if protocol != "grouped":
+            return []
+        if self.dataset.columns and not any(groups.ties_of(example, {}) for example in self.examples):
+            return ["Not tested on new artists: the table names none, so folds are blocks of neighbouring rows."]
+        names = ", ".join(untested)
+        return [f"Not tested on new artists: {names} (all by one artist, or by artists not known)."] if names else []
+
 
 def prepare(
     dataset: Dataset,
@@ -82,19 +107,24 @@ def prepare(
     progress: Progress = no_progress,
     mapper: Mapper = map_in_threads,
 ) -> Prepared:
-    """Hear every file, or take a table's columns as `recipe` names them, and group the examples."""
+    """Embed every file, or take a table's columns as `recipe` names them, and group the examples."""
     if dataset.columns:
-        recordings = table_recordings(dataset, recipe)
-        labels = [example.label for example in dataset.examples]
-        return Prepared(dataset, recipe, recordings, groups.group(labels, *groups.table_ties(dataset.examples)))
+        rows, labels = select(dataset, recipe.columns), [example.label for example in dataset.examples]
+        recordings = tuple(_without_audio(Summary(0, "music", row), {}) for row in rows)
+        return Prepared(dataset, recipe, recordings, groups.group(labels, *groups.table_ties(dataset.examples, rows)))
     paths = [example.path for example in dataset.examples]
     for path in filterfalse(os.path.exists, paths):  # said first, while stopping to mend it costs nothing
         log.warning("Cannot use %s: %s", path, NO_SUCH_FILE)
-    outcomes = extract(paths, recipe, copies=copies, progress=progress, mapper=mapper)
-    examples, heard, skipped = [], [], []
-    for example, outcome in zip(dataset.examples, outcomes, strict=True):
-        if isinstance(outcome, AudioError):
-            skipped.append((example, Result(str(example.path), "error", error=str(outcome))))
+    outcomes: dict[Path, Recording | AudioError] = {}
+    if dataset.summaries and not copies and not recipe.spectrogram:
+        outcomes |= _from_scan(dataset.summaries(paths, recipe))
+    rest = [path for path in paths if path not in outcomes]
+    outcomes |= zip(rest, extract(rest, recipe, copies=copies, progress=progress, mapper=mapper), strict=True)
+
+    examples, usable, skipped = [], [], []
+    for example in dataset.examples:
+        if isinstance(outcome := outcomes[example.path], AudioError):
+            skipped.append((example, Result.failed(example.path, outcome)))
             if outcome.cause != NO_SUCH_FILE:
                 log.warning("Cannot use %s", outcome)
         elif outcome.summary.sound in _USELESS:
@@ -103,54 +133,48 @@ def prepare(
             log.warning("Cannot use %s: %s", example.path, cause)
         else:
             examples.append(example)
-            heard.append(outcome)
-    if not heard:
+            usable.append(outcome)
+    if not usable:
         raise DatasetError("none of its recordings can be used", dataset.source)
     progress("Looking for duplicates", 0, None)
-    same = [*groups.sharing([one.content] for one in heard), *overlapping([one.peaks for one in heard])]
-    ties = [groups.ties_of(example, one.tags) for example, one in zip(examples, heard, strict=True)]
-    grouping = groups.group([example.label for example in examples], ties, same)
-    return Prepared(replace(dataset, examples=tuple(examples)), recipe, tuple(heard), grouping, tuple(skipped))
+    pairs = [(example, one.tags) for example, one in zip(examples, usable, strict=True)]
+    grouping = groups.group(
+        [example.label for example in examples],
+        [groups.ties_of(*pair) for pair in pairs],
+        _same_recordings(usable),
+        has_artist=[bool(groups.artists_of(*pair)) for pair in pairs],
+    )
+    return Prepared(replace(dataset, examples=tuple(examples)), recipe, tuple(usable), grouping, tuple(skipped))
 
 
-def table_recordings(dataset: Dataset, recipe: Recipe) -> tuple[Recording, ...]:
-    """A table's rows in the shape of heard recordings."""
-    if missing := [name for name in recipe.columns if name not in dataset.columns]:
-        raise DatasetError(f"it lacks columns that the model needs: {', '.join(missing[:8])}", dataset.source)
-    wanted = [dataset.columns.index(name) for name in recipe.columns]
-    nothing, no_copies = np.empty(0, np.uint32), np.empty((0, len(wanted)), np.float32)
-    rows = (np.asarray(example.values)[wanted] for example in dataset.examples)
-    return tuple(Recording(row_digest(r), Summary(0, "music", r), nothing, {}, no_copies, None) for r in rows)
+def _without_audio(summary: Summary, tags: dict[str, str]) -> Recording:
+    """A table's row or a scan's summary. It has no fingerprint, so its features identify it."""
+    assert summary.features is not None
+    no_copies = np.empty((0, summary.features.size), np.float32)
+    return Recording(row_digest(summary.features), summary, np.empty(0, np.uint32), tags, no_copies, None)
 
 
-def check_trainable(dataset: Dataset, recordings: Sequence[int] | None = None) -> None:
-    """Refuse a data set that cannot teach or be tested. `recordings` tells copies of one recording apart."""
-    numbers = range(len(dataset.examples)) if recordings is None else recordings
-    counts = Counter(label for label, _ in {(e.label, n) for e, n in zip(dataset.examples, numbers, strict=True)})
-    named = sorted(set(counts) - {OTHER})
-    if len(named) < 2:
-        found = f"only one class, {named[0]!r}" if named else "no class"
-        raise DatasetError(f"it has {found} to train on; at least two are needed", dataset.source)
-    if lone := sorted(label for label, count in counts.items() if count < 2):
-        raise DatasetError(
-            f"only one recording (copies aside) in the class {', '.join(map(repr, lone))}; "
-            "a class needs at least two, and ten to be useful",
-            dataset.source,
-        )
+def _from_scan(summaries: Mapping[Path, Summary]) -> dict[Path, Recording]:
+    """Recordings for which only the files' tags are read."""
+    recordings = {}
+    for path, summary in summaries.items():
+        if summary.features is not None:
+            with suppress(AudioError), AudioFile(path) as file:  # extraction reports one that cannot be opened
+                recordings[path] = _without_audio(summary, dict(file.tags))
+    if recordings:
+        log.info("Took %d recording(s) from the library's scan, without decoding them.", len(recordings))
+    return recordings
 
 
-def split_overlaps(dataset: Dataset, recordings: Ints | None = None) -> list[str]:
-    """Notes on how a given split leaks: by the data set's artists and, if known, by recording."""
-    examples = dataset.examples
-    kinds: dict[str, Sequence[object]] = {"an artist or group": [groups.identity(e.group) for e in examples]}
-    if recordings is not None:
-        kinds["their recording"] = recordings.tolist()
-    notes = []
-    for later, earlier in (("valid", ("train",)), ("test", ("train", "valid"))):
-        for kind, keys in kinds.items():
-            seen = {key for key, e in zip(keys, examples, strict=True) if e.split in earlier} - {None}
-            if count := sum(e.split == later and key in seen for key, e in zip(keys, examples, strict=True)):
-                notes.append(
-                    f"The given split overlaps: {count} {later} row(s) share {kind} with {' or '.join(earlier)}."
-                )
-    return notes
+def _same_recordings(recordings: Sequence[Recording]) -> list[tuple[int, int]]:
+    """Pairs that connect copies and cuts of one recording."""
+    same = [*groups.sharing([one.content] for one in recordings), *overlapping([one.peaks for one in recordings])]
+    if unprinted := [row for row, one in enumerate(recordings) if not len(one.peaks)]:
+        features = np.array([one.summary.features for one in recordings], np.float32)
+        durations = np.array([one.summary.duration for one in recordings])
+        features = (features - features.mean(axis=0)) / (features.std(axis=0) + 1e-9)
+        for row in unprinted:
+            rivals = np.flatnonzero(np.abs(durations - durations[row]) <= _COPY_SECONDS)
+            distances = np.sqrt(np.square(features[rivals] - features[row]).mean(axis=1))
+            same += [(row, int(rival)) for rival in rivals[distances <= _COPY_DISTANCE]]
+    return same

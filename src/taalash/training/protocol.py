@@ -4,13 +4,16 @@ import importlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
 from taalash.core.arrays import Floats, Ints
 from taalash.core.errors import SetupError, UsageError
 from taalash.core.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from taalash.genre.model import Model
 
 # Positions of the rows to learn from, and of the rows held out from them.
 Fold: TypeAlias = tuple[Ints, Ints]
@@ -64,6 +67,7 @@ class Options:
     seed: int = 0
     settings: Mapping[str, Any] = field(default_factory=dict)
     progress: Progress = no_progress
+    base: "Model | None" = None  # the model to extend
 
     def merged(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
         """`defaults` overridden by the settings."""

@@ -2,22 +2,29 @@
 
 import logging
 import os
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from taalash.core.errors import DatasetError, UsageError
 from taalash.core.executors import map_in_threads
+from taalash.core.outputs import check_outputs
 from taalash.core.progress import Progress, no_progress
-from taalash.datasets.dataset import Dataset, Split
+from taalash.core.storage import PathLike
+from taalash.datasets.dataset import Dataset
+from taalash.datasets.ids import id_columns
 from taalash.datasets.layouts import Target
 from taalash.datasets.load import DatasetLike, load_dataset
 from taalash.encoders import descriptors
 from taalash.encoders.extraction import Mapper
 from taalash.encoders.recipe import Recipe
-from taalash.genre.model import Model
+from taalash.genre.model import Model, ModelLike, load_model
+from taalash.theory.vocabulary import OTHER, label_key
 from taalash.training.assemble import fit_model
-from taalash.training.prepared import Prepared, check_trainable, prepare, split_overlaps
+from taalash.training.prepared import Prepared, prepare
 from taalash.training.protocol import Options, architecture
 
 log = logging.getLogger(__name__)
@@ -27,81 +34,146 @@ _COPIES = 2
 
 def train(
     data: DatasetLike,
-    output: str | os.PathLike[str] | None = None,
+    output: PathLike | None = None,
     *,
+    extend: ModelLike | None = None,
     arch: str = "probe",
     encoder: str | None = None,
     seed: int = 0,
     augment: int | None = None,
     target: Target = "form",
     settings: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
     progress: Progress = no_progress,
     mapper: Mapper = map_in_threads,
 ) -> Model:
-    """Train on a folder, manifest, feature table or public layout, and write the model to `output` if given.
+    """Train a model, and write it to `output` if given.
 
-    `encoder` is `musicnn` (the default), `descriptors`, a Hugging Face name or folder, or several joined by
-    `+`. `augment` is the number of degraded copies of each recording to learn from as well. `settings` are the
-    architecture's own. Test rows are never opened. Files that cannot be used are logged, skipped, and counted
-    in the card as `training.skipped`.
+    `data` is a folder, manifest, feature table or public layout, a DataFrame, or pairs of path and label. With
+    `extend`, the model has that model's labels too. `encoder` is `musicnn` (the default), `descriptors`, a Hugging
+    Face name or folder, or several joined by `+`. `augment` is the number of degraded copies of each recording to
+    learn from as well. `settings` are the architecture's own. Test rows are never opened. Files that cannot be used
+    are logged, skipped, and counted in the card as `training.skipped`.
     """
-    options = Options(arch, seed, settings or {}, progress)
+    options = Options(arch, seed, settings or {}, progress, None if extend is None else load_model(extend))
     options.merged(architecture(arch).defaults(options))
     whole = load_dataset(data, target=target)
+    check_outputs(output, inputs=[*whole.files, *model_files(extend)], overwrite=overwrite)
     dataset = whole.only(("train", "valid"))
-    for note in dataset.notes:
-        log.warning(note)
-    prepared = hear_dataset(dataset, choose_recipe(dataset, arch, encoder), augment, progress, mapper)
-    overlaps = [*split_overlaps(whole), *split_overlaps(prepared.dataset, prepared.grouping.recordings)]
-    overlaps = list({note.partition(" row(s) ")[2]: note for note in overlaps}.values())
+    recipe = choose_recipe(dataset, arch, encoder, options.base)
+    prepared = prepare_training(dataset, recipe, augment, progress, mapper, base=options.base)
+    overlaps = prepared.overlaps([example for example in whole.examples if example.split == "test"])
     for note in overlaps:
         log.warning(note)
 
     model = fit_model(prepared, options)
-    card = model.card | {"notes": [*model.card["notes"], *overlaps]}
-    model = Model(replace(model.file, card=card).stamped(), name=os.fspath(output or "model"), recipe=model.recipe)
+    left_out = [note for note in prepared.dataset.notes if note not in dataset.notes]
+    model = with_card(model, os.fspath(output or "model"), notes=[*model.card["notes"], *left_out, *overlaps])
     if output is not None:
-        model.save(output)
+        model.save(output, overwrite=overwrite)
     return model
 
 
-def choose_recipe(dataset: Dataset, arch: str, encoder: str | None) -> Recipe:
-    """The recipe for this data, architecture and `--encoder`."""
+def with_card(model: Model, name: str, **changes: Any) -> Model:
+    """The same network under another name, with some entries of its card replaced."""
+    card: Any = {**model.card, **changes}
+    return Model(replace(model.file, card=card).stamped(), name=name, recipe=model.recipe)
+
+
+def model_files(model: ModelLike | None) -> list[PathLike]:
+    """The file that a model may have been read from, which no output may replace."""
+    return [] if model is None else [model.name if isinstance(model, Model) else model]
+
+
+def choose_recipe(dataset: Dataset, arch: str, encoder: str | None, base: Model | None = None) -> Recipe:
+    """The recipe for this data, architecture and `--encoder`, or that of the `base` model to extend."""
+    if base is not None:
+        if arch != "probe" or encoder not in (None, base.recipe.name):
+            raise UsageError("--extend keeps the model's architecture and encoders; leave out --arch and --encoder")
+        if not dataset.columns:
+            base.prepare()
+        elif not base.recipe.columns:
+            raise UsageError(f"{base.name} classifies audio, so a feature table cannot extend it", dataset.source)
+        return base.recipe
     spectrogram = architecture(arch).SPECTROGRAM
     if not dataset.columns:
         return Recipe.parse(encoder or architecture(arch).ENCODER, spectrogram=spectrogram)
     if spectrogram:
         raise UsageError(f"{arch} learns from spectrograms, and a feature table has no audio", dataset.source)
     if encoder is None:
-        return Recipe(columns=dataset.columns)
+        ids = id_columns(dataset)
+        if len(ids) == len(dataset.columns):
+            raise DatasetError(f"its only columns of numbers give the label away: {', '.join(ids)}", dataset.source)
+        return Recipe(columns=tuple(name for name in dataset.columns if name not in ids))
     if encoder != "descriptors":
         raise UsageError("a table brings its own features; only --encoder descriptors can apply", dataset.source)
     return replace(Recipe.parse(encoder), columns=descriptors.LEVEL_FREE_COLUMNS)
 
 
-def hear_dataset(
-    dataset: Dataset, recipe: Recipe, augment: int | None, progress: Progress, mapper: Mapper = map_in_threads
+def prepare_training(
+    dataset: Dataset,
+    recipe: Recipe,
+    augment: int | None = None,
+    progress: Progress = no_progress,
+    mapper: Mapper = map_in_threads,
+    *,
+    base: Model | None = None,
 ) -> Prepared:
-    """Prepare a data set for training, saying what is wrong with it as early as that can be known."""
-    learning: tuple[Split, ...] = ("train", "valid")
-    check_trainable(dataset.only(learning))
-    if not dataset.columns and not any(os.path.exists(example.path) for example in dataset.examples):
+    """Prepare a data set for training, logging its notes, and saying what is wrong as early as that can be known."""
+    known = base.labels if base else ()
+    dataset = teachable(dataset, known)
+    if dataset.columns:
+        ids = (f"Left out the column {name!r}: it is {kind}." for name, kind in id_columns(dataset).items())
+        dataset = replace(dataset, notes=(*dataset.notes, *ids))
+    elif not any(os.path.exists(example.path) for example in dataset.examples):
+        names = ", ".join(str(example.path) for example in dataset.examples[:3])
         raise DatasetError(
-            f"none of its files exists, such as {dataset.examples[0].path}; paths are relative to the manifest",
+            f"none of its files exists, such as {names}. Paths are relative to the manifest; "
+            "if it is a table of features, remove the column that names files",
             dataset.source,
         )
-    if augment is None:  # hub encoders are too slow for copies, and spectrogram networks make their own
+    for note in dataset.notes:
+        log.warning(note)
+    if augment is None:  # hub encoders are too slow for copies, a scan has none, and spectrogram networks make theirs
         is_quick = all(encoder.kind in ("musicnn", "descriptors") for encoder in recipe.encoders)
-        augment = _COPIES if is_quick and not recipe.spectrogram else 0
+        augment = _COPIES if is_quick and not recipe.spectrogram and base is None else 0
     prepared = prepare(dataset, recipe, copies=augment, progress=progress, mapper=mapper)
-    learnable = prepared.subset(prepared.rows(None, *learning))
-    check_trainable(learnable.dataset, learnable.grouping.recordings.tolist())
-    recordings, groups = (len(set(ids.tolist())) for ids in (prepared.grouping.recordings, prepared.grouping.groups))
-    log.info(
-        "%d examples in %d classes: %d distinct recordings in %d groups.",
-        len(prepared.examples),
-        len(prepared.classes),
-        recordings,
-        groups,
-    )
+
+    kept = teachable(prepared.dataset, known, prepared.grouping.recordings.tolist())
+    for note in kept.notes[len(dataset.notes) :]:
+        log.warning(note)
+    classes = {example.label for example in kept.examples}
+    rows = np.flatnonzero([example.label in classes for example in prepared.examples])
+    prepared = replace(prepared.subset(rows), dataset=kept, skipped=prepared.skipped)
+    counts = (len(set(ids.tolist())) for ids in (prepared.grouping.recordings, prepared.grouping.groups))
+    log.info("%d examples in %d classes: %d distinct recordings in %d groups.", len(rows), len(classes), *counts)
     return prepared
+
+
+hear_dataset = prepare_training
+
+
+def teachable(
+    dataset: Dataset, known: Sequence[str] = (), recordings: Sequence[int] = (), *, fewest: int = 2
+) -> Dataset:
+    """The classes that have `fewest` recordings to learn from, with a note on the others.
+
+    The `known` labels of a model to extend keep its spelling, and need no second recording or class. `recordings`
+    tells copies apart. Raises `DatasetError` if too little is left.
+    """
+    spelling = {label_key(label): label for label in known}
+    examples = [replace(one, label=spelling.get(label_key(one.label), one.label)) for one in dataset.examples]
+    numbered = zip(examples, recordings or range(len(examples)), strict=True)
+    counts = Counter(label for label, _ in {(one.label, n) for one, n in numbered if one.split != "test"})
+    scarce = sorted(label for label, count in counts.items() if count < fewest and label not in known)
+    notes = []
+    if scarce:
+        few = "only one recording" if fewest == 2 else f"fewer than {fewest} recordings"
+        notes.append(f"Left out, with {few} (copies aside): {', '.join(map(repr, scarce))}.")
+    named = sorted(set(counts) - {OTHER, *scarce})
+    if len(named) < (1 if known else 2):
+        advice = "; at least two are needed, or --extend default to add it to the built-in ones"
+        found = f"only one class, {named[0]!r}, to train on{advice}" if named else "no class to train on"
+        raise DatasetError(" ".join([f"it has {found}.", *notes]), dataset.source)
+    kept = tuple(example for example in examples if example.label not in scarce)
+    return replace(dataset, examples=kept, notes=(*dataset.notes, *notes))
