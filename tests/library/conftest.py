@@ -1,15 +1,17 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
 import taalash
-from taalash.library import Library, store
+from taalash.core.executors import try_in_threads
+from taalash.library import Library, schemas
 
 
 @pytest.fixture(autouse=True)
 def no_waiting_for_the_disk(monkeypatch):
     """No test cuts the power."""
-    for kind in (store.INDEX, store.LABELS, store.JOURNAL):
+    for kind in (schemas.INDEX, schemas.LABELS):
         monkeypatch.setitem(vars(kind), "synchronous", "OFF")
 
 
@@ -34,7 +36,7 @@ def music(made_classes, tmp_path):
 @pytest.fixture
 def in_process(monkeypatch):
     """Scans start no workers, which saves half a second each where workers are not what is tested."""
-    monkeypatch.setattr("taalash.library.scan.spread", lambda work, jobs, _: ((job, work(job)) for job in jobs))
+    monkeypatch.setattr("taalash.library.scan.spread", lambda work, jobs, _: try_in_threads(work, jobs, workers=1))
 
 
 @pytest.fixture
@@ -46,7 +48,7 @@ def library(home, music, made_model, in_process):
 
 
 def names(tracks):
-    return [track.path.rpartition("/")[2] for track in tracks]
+    return [Path(track.path).name for track in tracks]
 
 
 def counts(report):

@@ -11,7 +11,9 @@ import pytest
 
 import taalash
 from taalash.core.errors import LibraryError, UsageError
+from taalash.core.executors import TimedOut
 from taalash.library import Library, Query, ScanOptions
+from taalash.library.contents import read_contents
 from tests.library.conftest import counts, names
 
 
@@ -111,7 +113,7 @@ def test_the_library_keeps_its_model_when_the_file_goes(library, music, made_mod
 
 def test_a_model_on_another_encoder_decodes_again(library, music, monkeypatch):
     other = taalash.load_model("default")
-    monkeypatch.setattr(type(other.recipe), "key", property(lambda recipe: str(id(recipe))))
+    monkeypatch.setattr(type(other), "recall", lambda *_: None)
     assert library.use_model(other) == 4
     assert counts(library.scan(music, other)) == {"tracks": 4, "decoded": 4}
 
@@ -157,3 +159,17 @@ def test_a_killed_scan_keeps_what_was_done(home, made_classes, made_model, in_pr
     assert done >= 2
     report = library.scan(made_classes)
     assert (report.unchanged, report.decoded) == (done, 12 - done)
+
+
+def test_a_file_that_hung_is_tried_again_only_on_request(home, music, made_model, in_process, monkeypatch):
+    def hanging(task, analysis):
+        if task.path.endswith("dance0.wav"):
+            raise TimedOut("it took too long")
+        return read_contents(task, analysis)
+
+    library = Library()
+    with monkeypatch.context() as patch:
+        patch.setattr("taalash.library.contents.read_contents", hanging)
+        assert counts(library.scan(music, made_model)) == {"tracks": 4, "decoded": 3, "failed": 1}
+    assert counts(library.scan(music)) == {"tracks": 4, "unchanged": 3, "failed": 1}
+    assert counts(library.scan(music, options=ScanOptions(retry=True))) == {"tracks": 4, "unchanged": 3, "decoded": 1}

@@ -17,6 +17,7 @@ from taalash.cli import (
     demo,
     evaluate,
     inspect,
+    library_label,
     library_scan,
     library_search,
     library_tags,
@@ -45,8 +46,8 @@ app.command()(library_search.find)
 app.command()(library_search.similar)
 app.command()(library_tags.tag)
 app.command()(library_tags.undo)
-app.command()(library_scan.label)
-app.command()(library_scan.labels)
+app.command()(library_label.label)
+app.command()(library_label.labels)
 app.command()(serve.serve)
 app.command()(demo.demo)
 

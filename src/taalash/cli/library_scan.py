@@ -1,4 +1,4 @@
-"""`taalash scan`, and the commands for a person's labels."""
+"""`taalash scan`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +13,7 @@ from taalash.cli.output import Format, print_document, print_table
 from taalash.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from taalash.genre.model import Model
+    from taalash.genre.model import ModelLike
     from taalash.library import Library
 
 PathsArgument: TypeAlias = Annotated[list[Path], typer.Argument(help="Folders and files.", readable=False)]
@@ -27,6 +27,9 @@ def scan(
     paths: PathsArgument,
     model: LibraryModelOption = None,
     encoder: EncoderFoldersOption = None,
+    thekas: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="Your own talas. The library remembers them.")
+    ] = None,
     workers: Annotated[int | None, typer.Option(min=1, max=512, help="Processes; one a core by default.")] = None,
     cluster: ClusterOption = None,
     timeout: Annotated[float, typer.Option(min=0.1, max=86_400, help="Seconds that one file may take.")] = 120,
@@ -41,6 +44,8 @@ def scan(
     from taalash.library.library import roots_of
 
     library = Library()
+    if thekas:
+        library.use_thekas(thekas)
     options = ScanOptions(workers=workers, cluster=cluster, timeout=timeout, retry=retry, forget_missing=forget_missing)
     report = library.scan(paths, chosen_model(library, model, encoder), options=options, progress=status_line)
     if report.unreachable:
@@ -51,7 +56,7 @@ def scan(
         raise UsageError(f"no audio files were found in {', '.join(map(str, paths))}")
     if form in (Format.jsonl, Format.csv):
         tracks = (track for root in roots_of(paths) for track in library.each(Query(under=root)))
-        print_tracks(tracks, ListFormat(form))
+        print_tracks(library, tracks, ListFormat(form))
     else:
         summary = {"model": library.model_name, **asdict(report)}
         lines = [(name.replace("_", " ").capitalize(), str(value)) for name, value in summary.items() if value]
@@ -60,36 +65,10 @@ def scan(
         raise typer.Exit(1)
 
 
-def chosen_model(library: "Library", name: str | None, encoder_folders: list[Path] | None) -> "Model | None":
+def chosen_model(library: "Library", name: str | None, encoder_folders: list[Path] | None) -> "ModelLike | None":
     """The model that the options name, or None for the library's own."""
+    if not encoder_folders:
+        return name
     from taalash.genre.model import load_model
 
-    if name is None and not encoder_folders:
-        return None
-    return load_model(name or library.model_name, encoder_folders=encoder_folders or ())
-
-
-def label(
-    paths: PathsArgument,
-    genre: Annotated[str | None, typer.Option("--genre", metavar="NAME", help="The label to give.")] = None,
-    clear: Annotated[bool, typer.Option("--clear", help="Take the label away.")] = False,
-    form: FormatOption = Format.table,
-) -> None:
-    """Give scanned tracks a genre of your own, which overrides the model's."""
-    from taalash.library import Library, Query
-
-    if clear == (genre is not None):
-        raise UsageError("give either --genre NAME or --clear")
-    library = Library()
-    found = {path: [track.id for track in library.each(Query(under=path)) if track.recording] for path in paths}
-    for path, ids in found.items():
-        if not ids:
-            raise UsageError("the library has no readable track there; scan it first", path)
-    print_tracks((library.set_label(track, genre) for ids in found.values() for track in ids), ListFormat(form))
-
-
-def labels() -> None:
-    """Print your labels as a manifest that `taalash train` reads."""
-    from taalash.library import Library
-
-    print(Library().labels_manifest(), end="")
+    return load_model(name or library.model_name, encoder_folders=encoder_folders)

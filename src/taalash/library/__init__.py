@@ -4,6 +4,6 @@ from taalash.library.library import Library
 from taalash.library.options import ScanOptions, ScanReport
 from taalash.library.playlist import m3u8
 from taalash.library.queries import Order, Query
-from taalash.library.track import Track
+from taalash.library.track import Album, Track
 
-__all__ = ["Library", "Order", "Query", "ScanOptions", "ScanReport", "Track", "m3u8"]
+__all__ = ["Album", "Library", "Order", "Query", "ScanOptions", "ScanReport", "Track", "m3u8"]

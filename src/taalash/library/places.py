@@ -1,7 +1,11 @@
 """Where files are: their one spelling, whether they changed, and a deleted file told from an absent drive."""
 
 import os
+import sys
+import unicodedata
+import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -20,13 +24,50 @@ class Stamp(NamedTuple):
             status = os.stat(path)  # noqa: PTH116 - a Path for each of 100,000 files is slow
         except OSError:
             return cls()
+        if sys.platform == "win32":  # where `st_ctime` is the time of creation
+            from taalash.library.windows import change_time_ns
+
+            return cls(status.st_size, status.st_mtime_ns, change_time_ns(os.fsdecode(path)))
         return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
+def cue_sheets_stamp(folder: str) -> int:
+    """Differs whenever the cue sheets in a folder may; 0 without any."""
+    try:
+        names = sorted(name for name in os.listdir(folder) if name.lower().endswith(".cue"))  # noqa: PTH208
+    except OSError:
+        return 0
+    return zlib.crc32("".join(ascii((name, *Stamp.of(Path(folder, name)))) for name in names).encode())
+
+
 def canonical(path: str | os.PathLike[str]) -> Path:
-    """The spelling that the index uses: absolute, with links to folders followed."""
+    """The spelling that the index uses: absolute, with links to folders followed, and in the disk's own case."""
     path = Path(path)
-    return Path(os.path.realpath(path)) if os.path.isdir(path) else Path(os.path.realpath(path.parent), path.name)
+    real = Path(os.path.realpath(path)) if os.path.isdir(path) else Path(os.path.realpath(path.parent), path.name)
+    return _as_listed(real)
+
+
+def _as_listed(path: Path) -> Path:
+    """macOS and Windows open `~/music` as `~/Music`, and macOS also takes either form of an accented letter."""
+    if path.parent == path:
+        return path
+    folder, name = _as_listed(path.parent), path.name
+    variants = {name.swapcase(), *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))} - {name}
+    if any(os.path.lexists(folder / variant) for variant in variants):
+        with suppress(OSError):
+            listed = os.listdir(folder)  # noqa: PTH208 - names are compared, so no Path is made of each
+            if name not in listed and os.path.lexists(folder / name):
+                name = next((other for other in listed if _caseless(other) == _caseless(name)), name)
+    return folder / name
+
+
+def _caseless(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
+
+
+def is_present(path: Path) -> bool:
+    """Whether there is a file of this very name, and not only one that was renamed to another case."""
+    return os.path.exists(path) and str(_as_listed(path)) == str(path)
 
 
 def path_range(root: Path) -> tuple[bytes, bytes, bytes]:
@@ -58,7 +99,9 @@ def is_deleted(path: Path, volume: bytes, present_volumes: Collection[bytes] = (
             continue
         except OSError:
             return False
-        if place == path or not os.path.exists(place):  # still there, or a link to a drive that is away
+        if not os.path.exists(place):  # a link to a drive that is away
             return False
+        if place == path:
+            return not is_present(path)
         return volume in present_volumes or volume == volume_of(place)
     return False

@@ -1,18 +1,34 @@
 """Playlists."""
 
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from taalash.core.text import printable
-from taalash.library.track import Track
+from taalash.library.track import Track, as_utf8
 
 
-def m3u8(tracks: Iterable[Track]) -> str:
-    """An extended M3U playlist, to be saved as UTF-8. A path that no line can hold is written as a `file:` URL."""
+def m3u8(tracks: Iterable[Track], *, relative_to: str | os.PathLike[str] | None = None) -> str:
+    """An extended M3U playlist, to be saved as UTF-8, with paths `relative_to` its folder if that is given.
+
+    A path that no line can hold is written as a `file:` URL. A cue track's times are given as VLC reads them.
+    """
+    folder = None if relative_to is None else os.path.realpath(relative_to)
     lines = ["#EXTM3U"]
     for track in tracks:
-        path = Path(track.path)
-        name = " - ".join(filter(None, (track.artist, track.title or path.stem)))
+        name = " - ".join(filter(None, (track.artist, track.title or as_utf8(Path(track.path).stem))))
         lines.append(f"#EXTINF:{round(track.duration) if track.duration else -1},{printable(name)}")
-        lines.append(track.path if printable(track.path).strip() == track.path else path.as_uri())
+        if track.part:
+            lines += [f"#EXTVLCOPT:start-time={track.start}", f"#EXTVLCOPT:stop-time={track.end}"]
+        lines.append(_entry(track.path, folder))
     return "\n".join(lines) + "\n"
+
+
+def _entry(path: str, folder: str | None) -> str:
+    entry = path
+    if folder is not None:
+        with suppress(ValueError):  # on another drive of Windows
+            entry = Path(os.path.relpath(path, folder)).as_posix()
+    entry = as_utf8(f"./{entry}" if entry.startswith(("#", " ")) else entry)
+    return entry if printable(entry).strip() == entry else Path(path).as_uri()

@@ -3,7 +3,8 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,21 +12,30 @@ from pathlib import Path
 from typing import Any
 
 from taalash.library.places import Stamp, canonical, path_range
-from taalash.library.store import INDEX, LABELS, connect
-from taalash.library.track import Track, is_north_indian, searchable
+from taalash.library.schemas import INDEX, LABELS
+from taalash.library.store import connect
+from taalash.library.track import NO_TALA, Album, Track, album_folder, as_utf8, key_range, searchable, split_tags
+from taalash.theory import genres
 from taalash.theory.vocabulary import OTHER, label_key
 
+BELOW = "(path = ? OR (path > ? AND path < ?))"  # takes the values of `path_range`
 _LIBRARY = f"""
     CREATE TEMP VIEW library AS SELECT
-        id, tracks.path, recording, duration, title, tracks.artist, album, words, prediction, error,
-        label AS given_label,
-        iif(label IS NULL, status, iif(label = '{OTHER}', 'unsure', 'ok')) AS status,
-        nullif(coalesce(label, prediction), '{OTHER}') AS genre,
-        iif(label IS NULL, confidence, iif(label = '{OTHER}', NULL, 1.0)) AS confidence,
-        iif(tala IS NOT NULL AND is_north_indian(coalesce(label, prediction)), tala, NULL) AS tala,
-        iif(tala IS NOT NULL AND is_north_indian(coalesce(label, prediction)), tempo, NULL) AS tempo
+        id, tracks.path, part, start, stop, recording, former_key, duration, error, words,
+        title, tracks.artist, tracks.album, album_artist, album_id, compilation, genre_tags,
+        prediction, guess, family AS model_family, genre AS given_label, genre_origin AS origin,
+        labels.tala AS given_tala,
+        iif(genre IS NULL, status, iif(genre = '{OTHER}', 'unsure', 'ok')) AS status,
+        iif(genre IS NULL, iif(status = 'ok', prediction, NULL), nullif(genre, '{OTHER}')) AS genre,
+        iif(genre IS NULL, confidence, iif(genre = '{OTHER}', NULL, 1.0)) AS confidence,
+        CASE WHEN labels.tala IS NOT NULL THEN nullif(labels.tala, '{NO_TALA}')
+            WHEN genre IS NULL OR NOT excludes_hindustani_tala(genre) THEN tracks.tala END AS tala,
+        CASE WHEN labels.tala = tracks.tala THEN tempo
+            WHEN labels.tala IS NOT NULL THEN iif(labels.tala = stated_tala, stated_tempo, NULL)
+            WHEN genre IS NULL OR NOT excludes_hindustani_tala(genre) THEN tempo END AS tempo
     FROM tracks LEFT JOIN labels USING (recording)
 """
+AMONG = "IN (SELECT value FROM json_each(?))"
 _MOST_WORDS = 100
 _LARGEST_INTEGER = 2**63 - 1
 
@@ -41,7 +51,7 @@ class Order(StrEnum):
 
 # Without the plus, SQLite walks an index of no use here, which takes eight times as long.
 _ORDERS = {
-    Order.path: "path",
+    Order.path: "path, part",
     Order.confidence: "confidence DESC, +id",
     Order.doubt: "confidence NULLS LAST, +id",
     Order.tempo: "tempo NULLS LAST, +id",
@@ -52,7 +62,7 @@ _ORDERS = {
 class Query:
     """Which tracks are wanted: those that meet every condition that is given."""
 
-    genres: Sequence[str] = ()  # any of these, however spelled
+    genres: Sequence[str] = ()  # any of these genres or families, however spelled, or whatever lies under them
     talas: Sequence[str] = ()
     statuses: Sequence[str] = ()
     min_tempo: float | None = None  # matras a minute
@@ -61,17 +71,19 @@ class Query:
     max_confidence: float | None = None
     text: str = ""  # each word is somewhere in the path, title, artist or album
     labelled: bool | None = None  # by a person
+    origins: Sequence[str] = ()  # of that label
+    album: str | None = None  # an `album_id`
     under: str | os.PathLike[str] | None = None  # a folder, or one file
 
 
 @contextmanager
 def open_index(folder: Path, *, briefly: bool = True) -> Iterator[sqlite3.Connection]:
-    """The index, with the view `library` and, for reading, the table `labels`."""
+    """The index, with the view `library` and, for reading, the tables of the labels."""
     with connect(folder, LABELS):
-        pass  # made, and its version checked
+        pass  # made or migrated, and checked
     with connect(folder, INDEX, briefly=briefly) as index:
         index.execute("ATTACH CAST(? AS TEXT) AS given", (os.fsencode(folder / LABELS.name),))
-        index.create_function("is_north_indian", 1, is_north_indian, deterministic=True)
+        index.create_function("excludes_hindustani_tala", 1, genres.excludes_hindustani_tala, deterministic=True)
         index.execute(_LIBRARY)
         yield index
 
@@ -81,11 +93,15 @@ def matching_ids(
 ) -> list[int]:
     """The ids of one page."""
     where, values = conditions(index, query)
-    page = [min(max(0, number), _LARGEST_INTEGER) for number in (_LARGEST_INTEGER if limit is None else limit, offset)]
     # Walking the paths' index suits the first page of everything. With a filter, one pass and a sort is quicker.
     by = ("+" if values else "") + _ORDERS[Order(order)]
-    rows = index.execute(f"SELECT id FROM library WHERE {where} ORDER BY {by} LIMIT ? OFFSET ?", (*values, *page))
+    rows = index.execute(f"SELECT id FROM library WHERE {where} ORDER BY {by} {_page(limit, offset)}", values)
     return [row[0] for row in rows]
+
+
+def _page(limit: int | None, offset: int) -> str:
+    size, first = (min(max(0, n), _LARGEST_INTEGER) for n in (_LARGEST_INTEGER if limit is None else limit, offset))
+    return f"LIMIT {size:d} OFFSET {first:d}"
 
 
 def count(index: sqlite3.Connection, query: Query) -> int:
@@ -95,16 +111,49 @@ def count(index: sqlite3.Connection, query: Query) -> int:
 
 
 def tally(index: sqlite3.Connection, column: str, query: Query) -> dict[str, int]:
-    """How many matching tracks have each value of a column of `library`, commonest first."""
+    """How many matching tracks have each value of an expression over `library`, commonest first."""
     where, values = conditions(index, query)
     counted = f"SELECT {column}, count(*) FROM library WHERE {column} IS NOT NULL AND {where} GROUP BY 1"
     return dict(index.execute(f"{counted} ORDER BY 2 DESC, 1", values).fetchall())
 
 
+def family_tally(index: sqlite3.Connection, query: Query) -> dict[str, int]:
+    """How many matching tracks each family holds, those of its narrower families included."""
+    counts: Counter[str] = Counter()
+    for name, number in tally(index, "coalesce(given_label, model_family)", query).items():
+        counts.update(dict.fromkeys(genres.families_of(name), number))
+    return {family: counts[family] for family in genres.families() if counts[family]}
+
+
+def albums(index: sqlite3.Connection, query: Query, limit: int | None, offset: int) -> list[Album]:
+    """One page of the albums that have matching tracks, in the order of their paths. Only those tracks count."""
+    where, values = conditions(index, query)
+    rows = index.execute(
+        "SELECT album_id, min(path), min(album), count(*), total(duration), json_group_array(genre), "
+        "coalesce(min(album_artist), iif(min(artist) = max(artist), min(artist), NULL)) "
+        f"FROM library WHERE {where} GROUP BY 1 ORDER BY 2 {_page(limit, offset)}",
+        values,
+    )
+    found = []
+    for name, path, title, number, duration, labels, artist in rows:
+        folder = album_folder(os.fsdecode(path))
+        counts = dict(Counter(filter(None, json.loads(labels))).most_common())
+        found.append(Album(name, title or Path(folder).name, artist, folder, number, round(duration, 3), counts))
+    return found
+
+
 def genre_names(index: sqlite3.Connection) -> list[str]:
-    """Every genre that was predicted or given."""
-    rows = index.execute("SELECT DISTINCT prediction FROM tracks UNION SELECT label FROM labels")
+    """Every genre that was given or predicted."""
+    rows = index.execute("SELECT DISTINCT genre FROM labels UNION ALL SELECT DISTINCT prediction FROM tracks")
     return [row[0] for row in rows if row[0]]
+
+
+def scored_labels(index: sqlite3.Connection) -> list[str]:
+    """The labels of every model whose scores the index holds."""
+    rows = index.execute(
+        """SELECT result FROM analyses WHERE kind = 'genre' AND instr(result, '"scores":{') GROUP BY model"""
+    )
+    return sorted({label for row in rows for label in json.loads(row[0])["scores"]})
 
 
 def stamp(index: sqlite3.Connection, track: int) -> Stamp | None:
@@ -115,29 +164,45 @@ def stamp(index: sqlite3.Connection, track: int) -> Stamp | None:
     return Stamp(*row) if row else None
 
 
+def is_former(index: sqlite3.Connection, track: int) -> bool:
+    """Whether a track's `recording` is still the key that version 1 gave it."""
+    return bool(index.execute("SELECT 1 FROM tracks WHERE id = ? AND recording = former_key", (track,)).fetchone())
+
+
+def paths_of(index: sqlite3.Connection, recording: str) -> list[Path]:
+    """The files that held a recording when they were last scanned, whole or as the tracks of a cue sheet."""
+    rows = index.execute("SELECT DISTINCT path FROM tracks WHERE recording BETWEEN ? AND ?", key_range(recording))
+    return [Path(os.fsdecode(row[0])) for row in rows]
+
+
 def tracks(index: sqlite3.Connection, ids: Sequence[int]) -> list[Track]:
     """The tracks that still exist, in the order of `ids`."""
     rows = index.execute(
-        "SELECT library.*, scores FROM library LEFT JOIN analyses USING (id) "
-        "WHERE id IN (SELECT value FROM json_each(?))",
+        "SELECT library.*, result FROM library LEFT JOIN analyses ON analyses.id = library.id AND kind = 'genre' "
+        f"WHERE library.id {AMONG}",
         (json.dumps(list(ids)),),
     )
-    found = {row["id"]: _track(row) for row in rows}
+    names = [column[0] for column in rows.description]
+    found = {row[0]: _track(dict(zip(names, row, strict=True))) for row in rows}
     return [found[number] for number in ids if number in found]
 
 
-def _track(row: sqlite3.Row) -> Track:
-    plain = ("id", "status", "confidence", "given_label", "prediction", "tala", "duration", "title", "artist", "album")
-    path = os.fsdecode(row["path"])
-    return Track(
-        path=path,
-        label=row["genre"],
-        scores=row["scores"] and json.loads(row["scores"]),
-        matras_per_minute=row["tempo"],
-        error=row["error"] and f"{path}: {row['error']}",
-        recording=row["recording"],
-        **{name: row[name] for name in plain},
-    )
+def _track(row: dict[str, Any]) -> Track:
+    path, result, family = os.fsdecode(row["path"]), row.pop("result"), row.pop("model_family")
+    del row["words"], row["former_key"]
+    shown = {
+        "path": path,
+        "label": row.pop("genre"),
+        "family": genres.family_of(row["given_label"]) if row["given_label"] else family,
+        "scores": result and json.loads(result).get("scores"),
+        "matras_per_minute": row.pop("tempo"),
+        "compilation": bool(row["compilation"]),
+        "genre_tags": split_tags(row["genre_tags"]),
+        "part": row["part"] or None,
+        "end": row.pop("stop"),
+        "error": row["error"] and f"{path}: {row['error']}",
+    }
+    return Track(**row | shown)
 
 
 def conditions(index: sqlite3.Connection, query: Query) -> tuple[str, list[Any]]:
@@ -148,24 +213,44 @@ def conditions(index: sqlite3.Connection, query: Query) -> tuple[str, list[Any]]
         "confidence >= ?": query.min_confidence,
         "confidence <= ?": query.max_confidence,
         "(given_label IS NOT NULL) = ?": query.labelled,
+        "album_id = ?": query.album and searchable(query.album),
     }
     tests: list[tuple[str, Sequence[Any]]] = [(test, [value]) for test, value in bounds.items() if value is not None]
     tests += [("instr(words, ?)", [word]) for word in searchable(query.text).split()[:_MOST_WORDS]]
-    choices = {"status": _listed(query.statuses)} if query.statuses else {}
+    choices = {"status": query.statuses, "origin": query.origins}
+    tests += [(f"{name} {AMONG}", [json.dumps(_listed(among))]) for name, among in choices.items() if among]
     if query.genres:
-        choices["genre"] = _spellings(query.genres, genre_names(index))
+        tests.append(_genre_test(index, _listed(query.genres)))
     if query.talas:
-        choices["tala"] = _spellings(query.talas, [row[0] for row in index.execute("SELECT DISTINCT tala FROM tracks")])
-    tests += [(f"{name} IN (SELECT value FROM json_each(?))", [json.dumps(among)]) for name, among in choices.items()]
+        keys = set(map(label_key, _listed(query.talas)))
+        present = index.execute("SELECT DISTINCT tala FROM tracks UNION SELECT tala FROM labels")
+        tests.append((f"tala {AMONG}", [json.dumps([n for (n,) in present if n and label_key(n) in keys])]))
     if query.under is not None:
-        tests.append(("(path = ? OR (path > ? AND path < ?))", path_range(canonical(query.under))))
+        tests.append((BELOW, path_range(canonical(query.under))))
     return " AND ".join(["1", *(test for test, _ in tests)]), [value for _, values in tests for value in values]
 
 
+def _genre_test(index: sqlite3.Connection, wanted: Sequence[str]) -> tuple[str, list[str]]:
+    """A person's label decides alone. Without one, the model's label, its family or the file's own tag may match."""
+    keys = set(map(label_key, wanted))
+
+    def matches(name: str) -> bool:
+        return any(label_key(broader) in keys for broader in (name, *genres.lineage(name)))
+
+    def tag_matches(tags: str) -> bool:
+        named = (name for tag in split_tags(tags) if not genres.is_junk(tag) for name in (tag, *genres.genres_in(tag)))
+        return any(map(matches, named))
+
+    present = index.execute("SELECT DISTINCT prediction, family, genre_tags FROM tracks").fetchall()
+    labels: Iterable[str] = {*(row[0] for row in present), *(r[0] for r in index.execute("SELECT genre FROM labels"))}
+    among = (
+        filter(matches, filter(None, labels)),
+        filter(matches, filter(None, {row[1] for row in present})),
+        filter(tag_matches, filter(None, {row[2] for row in present})),
+    )
+    test = f"(genre {AMONG} OR (given_label IS NULL AND (model_family {AMONG} OR genre_tags {AMONG})))"
+    return test, [json.dumps(list(names)) for names in among]
+
+
 def _listed(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
-
-
-def _spellings(wanted: Sequence[str], present: Sequence[str | None]) -> list[str]:
-    keys = set(map(label_key, _listed(wanted)))
-    return [name for name in present if name and label_key(name) in keys]
+    return list(map(as_utf8, [names] if isinstance(names, str) else names))

@@ -1,6 +1,8 @@
 """The tracks that sound most like a given one."""
 
+import logging
 import sqlite3
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from taalash.core.arrays import Floats, Ints
-from taalash.encoders.listening import WHOLE_SECONDS
-from taalash.encoders.musicnn import DENSE
-from taalash.library import queries
+from taalash.core.errors import AudioError, UsageError
+from taalash.encoders.sampling import Sampling
+from taalash.library import on_disk, queries
 from taalash.library.track import Track
 
-_WIDTH = DENSE.stop - DENSE.start
+log = logging.getLogger(__name__)
+
 _BLOCK = 4096
 # Two encodings of one recording are at least this alike, and this near in length.
 _SAME_SOUND, _SAME_SECONDS = 0.993, 2.0
@@ -29,37 +32,58 @@ class Seed:
     duration: float
 
 
-def point_of(embedding: Floats) -> NDArray[np.int8]:
-    """The 200 bytes by which tracks are compared: musicnn's last hidden layer, squashed so no unit dominates."""
-    return np.round(127 * np.tanh(2 * embedding[DENSE])).astype(np.int8)
+def point_of(embeddings: Mapping[str, Floats]) -> NDArray[np.int8] | None:
+    """The bytes by which tracks are compared. They come from the detector's encoder, which runs with every model."""
+    from taalash.encoders.musicnn import MUSICNN, similarity_point
+
+    return similarity_point(embeddings[MUSICNN.id]) if MUSICNN.id in embeddings else None
+
+
+def seeds_of(index: sqlite3.Connection, source: Track | Path) -> list[Seed]:
+    """The seeds of a track, or of a file or folder. What the index lacks is decoded."""
+    tracks, unscanned = ([source], []) if isinstance(source, Track) else on_disk.tracks_below(index, source)
+    seeds = [seed_of(index, track) for track in tracks]
+    if isinstance(source, Path) and not source.is_dir():
+        seeds = seeds or [decoded_seed(source)]
+    else:
+        for path in unscanned:
+            try:
+                seeds.append(decoded_seed(path))
+            except AudioError as error:
+                log.warning("Warning: %s", error)
+    if not any(seeds):
+        raise UsageError("it holds too little sound to compare", source.path if isinstance(source, Track) else source)
+    return list(filter(None, seeds))
 
 
 def seed_of(index: sqlite3.Connection, track: Track) -> Seed | None:
-    """The seed of a track in the index; None if nothing was heard in it."""
+    """The seed of a track in the index; None if it has too little sound."""
     row = index.execute("SELECT point FROM points WHERE id = ?", (track.id,)).fetchone()
     return Seed(np.frombuffer(row[0], np.int8), track.duration or 0) if row else None
 
 
-def heard_seed(path: Path) -> Seed | None:
-    """The seed of any file; None if nothing is heard in it. Raises `AudioError` if it cannot be read."""
+def decoded_seed(path: Path) -> Seed | None:
+    """The seed of any file; None if it has too little sound. Raises `AudioError` if it cannot be read."""
     from taalash.audio import AudioFile
     from taalash.encoders.recipe import Recipe
     from taalash.encoders.summary import summarise
 
     with AudioFile(path) as audio:
         summary = summarise(audio, Recipe())
-    return None if summary.embedding is None else Seed(point_of(summary.embedding), summary.duration)
+    point = point_of(summary.embeddings)
+    return None if point is None else Seed(point, summary.duration)
 
 
-def nearest(index: sqlite3.Connection, seed: Seed, query: queries.Query, limit: int) -> list[Track]:
-    """The music that matches `query`, nearest first, without duplicates of the seed or of one another."""
-    ids, likeness = _likeness(index, seed)
+def nearest(index: sqlite3.Connection, seeds: Sequence[Seed], query: queries.Query, limit: int) -> list[Track]:
+    """What matches `query`, nearest to the seeds' mean first, without duplicates of a seed or of one another."""
+    ids, likeness = _likeness(index, np.mean([seed.point for seed in seeds], axis=0))
     ranking = np.argsort(-likeness, kind="stable")
     if query != queries.Query():
         ranking = ranking[np.isin(ids[ranking], queries.matching_ids(index, query))]
     found: list[Track] = []
     taken = _Taken()
-    taken.add(seed)
+    for seed in seeds:
+        taken.add(seed)
     for first in range(0, len(ranking), 64):
         batch = {int(ids[row]): float(likeness[row]) for row in ranking[first : first + 64]}
         for track in queries.tracks(index, list(batch)):
@@ -71,8 +95,8 @@ def nearest(index: sqlite3.Connection, seed: Seed, query: queries.Query, limit: 
     return found
 
 
-def _likeness(index: sqlite3.Connection, seed: Seed) -> tuple[Ints, Floats]:
-    """Every track's id, and its cosine with the seed. The points are read a block at a time."""
+def _likeness(index: sqlite3.Connection, centre: Floats) -> tuple[Ints, Floats]:
+    """Every track's id, and its cosine with `centre`. The points are read a block at a time."""
     ids: list[int] = []
     cosines: list[Floats] = [np.empty(0, np.float32)]
     cursor = index.execute("SELECT id, point FROM points")
@@ -80,11 +104,11 @@ def _likeness(index: sqlite3.Connection, seed: Seed) -> tuple[Ints, Floats]:
     while rows := cursor.fetchmany(_BLOCK):
         numbers, blobs = zip(*rows, strict=True)
         ids += numbers
-        cosines.append(_cosines(np.frombuffer(b"".join(blobs), np.int8).reshape(-1, _WIDTH), seed.point))
+        cosines.append(_cosines(np.frombuffer(b"".join(blobs), np.int8).reshape(-1, len(centre)), centre))
     return np.array(ids, np.int64), np.concatenate(cosines)
 
 
-def _cosines(points: NDArray[np.int8], point: NDArray[np.int8]) -> Floats:
+def _cosines(points: NDArray[np.int8], point: NDArray[np.int8] | Floats) -> Floats:
     many, one = points.astype(np.float32), point.astype(np.float32)
     return np.asarray(many @ one / np.sqrt(np.einsum("ij,ij->i", many, many) * (one @ one) + 1e-9))
 
@@ -105,5 +129,6 @@ class _Taken:
         if not peers:
             return False
         cosines = _cosines(np.stack([other.point for other in peers]), seed.point)
-        padded = [seed.duration > WHOLE_SECONDS and abs(o.duration - seed.duration) < _PADDING_SECONDS for o in peers]
+        is_excerpted = seed.duration > Sampling().whole_seconds
+        padded = [is_excerpted and abs(o.duration - seed.duration) < _PADDING_SECONDS for o in peers]
         return bool((cosines >= np.where(padded, _SAME_EXCERPTED, _SAME_SOUND)).any())

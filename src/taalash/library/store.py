@@ -1,4 +1,4 @@
-"""The library's SQLite files. Their layouts are promises: change one only with a new version and a migration."""
+"""Opening, making and migrating the library's SQLite files."""
 
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
@@ -14,7 +14,7 @@ _WAIT_SECONDS = 60
 
 @dataclass(frozen=True)
 class Store:
-    """One file: its name, version and tables. Paths are kept as the file system's own bytes."""
+    """One file: its name, version and tables."""
 
     name: str
     version: int
@@ -26,49 +26,6 @@ class Store:
     is_cache: bool = False  # all of it can be made again from the music
 
 
-# All of this can be made again from the music. With a write-ahead log, readers never wait for a scan.
-INDEX = Store(
-    "index.sqlite",
-    1,
-    "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;",
-    "NORMAL",
-    """
-    CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    CREATE TABLE IF NOT EXISTS tracks (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
-        path BLOB NOT NULL UNIQUE,
-        name BLOB NOT NULL,
-        volume BLOB NOT NULL,
-        size INTEGER, modified INTEGER, changed INTEGER,
-        recording TEXT,
-        duration REAL, title TEXT, artist TEXT, album TEXT,
-        words TEXT NOT NULL,
-        model TEXT, status TEXT NOT NULL, prediction TEXT, confidence REAL, error TEXT,
-        tala_model TEXT, tala TEXT, tempo REAL
-    );
-    CREATE INDEX IF NOT EXISTS tracks_by_recording ON tracks (recording);
-    CREATE INDEX IF NOT EXISTS tracks_by_prediction ON tracks (prediction);
-    CREATE INDEX IF NOT EXISTS tracks_by_name ON tracks (name, size);
-    CREATE INDEX IF NOT EXISTS tracks_by_stamp ON tracks (size, modified);
-    CREATE TABLE IF NOT EXISTS analyses (
-        id INTEGER PRIMARY KEY REFERENCES tracks ON DELETE CASCADE,
-        recipe TEXT NOT NULL, sound TEXT NOT NULL, scores TEXT, embedding BLOB, features BLOB
-    );
-    CREATE TABLE IF NOT EXISTS points (id INTEGER PRIMARY KEY REFERENCES tracks ON DELETE CASCADE, point BLOB NOT NULL);
-    """,
-    is_cache=True,
-)
-LABELS = Store(
-    "labels.sqlite",
-    1,
-    "",  # no log beside it, so that a copy of this one file is a backup
-    "EXTRA",
-    """
-    CREATE TABLE IF NOT EXISTS labels (
-        recording TEXT PRIMARY KEY, label TEXT NOT NULL, path BLOB NOT NULL, artist TEXT, given TEXT NOT NULL
-    ) WITHOUT ROWID;
-    """,
-)
 JOURNAL = Store(
     "journal.sqlite",
     1,

@@ -1,0 +1,104 @@
+"""`taalash label` and `taalash labels`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from taalash.cli.library_search import ListFormat, OutputOption, print_tracks, printing_to
+from taalash.cli.messages import say
+from taalash.cli.options import FormatOption, OverwriteOption
+from taalash.cli.output import Column, Format, print_rows
+from taalash.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from taalash.library import Library
+    from taalash.library.track import Origin
+
+_PROPOSAL_COLUMNS = (
+    Column("Action", 11, lambda row: row["action"]),
+    Column("Genre", 13, lambda row: row["label"] or ""),
+    Column("Tala", 10, lambda row: row["tala"] or ""),
+    Column("From", 5, lambda row: row["origin"]),
+    Column("File", 0, lambda row: row["path"] + (f" ({row['evidence']}: {row['note']})" if row["note"] else "")),
+)
+
+
+def label(
+    paths: Annotated[list[Path] | None, typer.Argument(help="Folders and files.", readable=False)] = None,
+    genre: Annotated[list[str] | None, typer.Option(metavar="NAME", help="The label to give.")] = None,
+    tala: Annotated[list[str] | None, typer.Option(metavar="NAME", help="The tala to give, or `none`.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Take the label and the tala away.")] = False,
+    from_tags: Annotated[bool, typer.Option("--from-tags", help="Propose labels from the genre tags.")] = False,
+    from_names: Annotated[
+        bool, typer.Option("--from-names", help="Propose labels from titles, and file and folder names.")
+    ] = False,
+    write: Annotated[bool, typer.Option("--write", help="Adopt the proposals. No audio file is changed.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the latest run of `label`.")] = False,
+    run: Annotated[int | None, typer.Option(min=1, help="With --undo, take back this run instead.")] = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Give scanned tracks a genre or tala of your own, which overrides the model's."""
+    from taalash.library import Library
+
+    if [bool(genre or tala), clear, from_tags or from_names, undo].count(True) != 1:
+        raise UsageError("give either --genre NAME or --tala NAME, --clear, --from-tags or --from-names, or --undo")
+    if undo == bool(paths):
+        raise UsageError("--undo takes back a whole run, and no path" if undo else "name the files or folders to label")
+    if run and not undo:
+        raise UsageError("--run goes with --undo")
+    library = Library()
+    if undo:
+        changed = print_tracks(library, library.undo_labels(run), ListFormat(form))
+        say(f"Took back the labels of {changed} track(s)." if changed else "No label in the library changed.")
+    elif from_tags or from_names:
+        wanted: dict[Origin, bool] = {"tags": from_tags, "names": from_names}
+        _propose(library, paths or [], [origin for origin in wanted if wanted[origin]], write, form)
+    else:
+        name = _only("--genre", genre)
+        _, tracks = library.label(paths or [], genre=name, tala=_only("--tala", tala))
+        print_tracks(library, tracks, ListFormat(form))
+        if name and tracks[0].given_label:
+            _warn_of_typo(tracks[0].given_label)
+
+
+def _only(option: str, names: list[str] | None) -> str | None:
+    if names and len(set(names)) > 1:
+        raise UsageError(f"a track has one {option[2:]}, but {option} was given as {' and '.join(names)}")
+    return names[0] if names else None
+
+
+def _warn_of_typo(name: str) -> None:
+    from taalash.theory import genres
+
+    if not genres.lineage(name) and (near := genres.spellings().near(name)):
+        say(f"Did you mean {near}? {name!r} is now a genre of its own; `taalash label --undo` takes that back.")
+
+
+def _propose(library: "Library", paths: list[Path], origins: list["Origin"], write: bool, form: Format) -> None:
+    proposals = list(library.proposals(paths, origins=origins))
+    sound = [proposal for proposal in proposals if not proposal.note]
+    run = library.adopt(sound) if write else None
+    action = "labelled" if write else "would label"
+    print_rows(({"action": "skipped" if p.note else action} | p.to_dict() for p in proposals), form, _PROPOSAL_COLUMNS)
+    if run:
+        say(f"Labelled {len(sound)} track(s). `taalash label --undo --run {run}` takes that back.")
+    elif sound:
+        say(f"Nothing was changed. Add --write to label {len(sound)} track(s).")
+    else:
+        say(f"The {' and '.join(origins)} give no new label.")
+
+
+def labels(
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also list those that cannot be trained on now, such as files that are away.")
+    ] = False,
+    output: OutputOption = None,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Print your labels as a manifest that `taalash train` reads."""
+    from taalash.library import Library
+
+    library = Library()
+    with printing_to(output, library, overwrite):
+        print(library.labels_manifest(everything=everything), end="")

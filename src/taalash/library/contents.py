@@ -1,0 +1,81 @@
+"""What a worker does with one file. It touches no store, so it may run on another machine."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from taalash.audio import Audio, AudioFile
+from taalash.audio.identity import recording_key
+from taalash.audio.legacy_key import legacy_keys
+from taalash.core.errors import AudioError
+from taalash.core.results import Analysed, Analysis
+from taalash.library.places import Stamp
+
+_LONGEST_TAG = 300
+_VARIOUS_ARTISTS = ("various", "various artists", "va")
+
+
+@dataclass(frozen=True)
+class FileToRead:
+    """A file, and the stamp that it had before it was opened."""
+
+    path: str
+    stamp: Stamp = field(default_factory=Stamp)
+    known: frozenset[str] = frozenset()  # recordings that need no decoding
+    former_key: str | None = None  # what version 1 called this very file
+    wants_former_keys: bool = False
+
+
+@dataclass(frozen=True)
+class Part:
+    """A whole file, or one track of its cue sheet. `analysed` is None for a known recording."""
+
+    recording: str
+    tags: dict[str, Any]  # columns of the index
+    span: dict[str, Any] = field(default_factory=lambda: {"part": 0, "start": None, "stop": None})
+    analysed: Analysed | None = None
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A file's key, the keys that version 1 may have given it, and its tracks."""
+
+    recording: str
+    former_keys: tuple[str, ...]
+    parts: tuple[Part, ...]
+
+
+def read_contents(task: FileToRead, analysis: Analysis[Audio] | None = None) -> Contents:
+    """Identify a file and, given an `analysis`, run it on each track that is not known. Raises `AudioError`."""
+    former_keys = [task.former_key] if task.former_key else []
+    if task.wants_former_keys:
+        with suppress(AudioError):  # version 1 could not read every file that this one does
+            former_keys += legacy_keys(task.path)
+    with AudioFile(task.path) as file:
+        recording = recording_key(file)
+        known = task.known | {recording} if task.known.intersection(former_keys) else task.known
+        parts = tuple(
+            replace(part, analysed=analysis.analyse(audio)) if analysis and part.recording not in known else part
+            for part, audio in _parts(task.path, file, recording)
+        )
+    return Contents(recording, tuple(dict.fromkeys(former_keys)), parts)
+
+
+def _parts(path: str, file: AudioFile, recording: str) -> Iterator[tuple[Part, Audio]]:
+    yield Part(recording, _tag_columns(file)), file
+
+
+def _tag_columns(file: AudioFile) -> dict[str, Any]:
+    tags = {name.casefold().replace(" ", "_"): value for name, value in file.tags.items()}
+    album_artist = tags.get("album_artist") or tags.get("albumartist", "")
+    is_guessed = tags.get("genre") == tags.get("taalash_genre") and tags.get("taalash_genre_by") != "user"
+    return {name: _cut(tags.get(name)) for name in ("title", "artist", "album")} | {
+        "album_artist": _cut(album_artist),
+        "compilation": tags.get("compilation") == "1" or album_artist.casefold() in _VARIOUS_ARTISTS,
+        "genre_tags": None if is_guessed else _cut(tags.get("genre")),
+    }
+
+
+def _cut(tag: str | None) -> str | None:
+    return (tag or "").strip()[:_LONGEST_TAG] or None
