@@ -20,7 +20,7 @@ from taalash.core.storage import cache_dir
 from taalash.datasets.dataset import Dataset
 from taalash.datasets.load import load_dataset
 from taalash.encoders import extraction
-from taalash.encoders.cache import content_hash, load_entry, store_entry
+from taalash.encoders.cache import content_hash, entry_path, load_entry, store_entry
 from taalash.encoders.recipe import Recipe
 from taalash.training.assemble import fit_model
 from taalash.training.prepared import Prepared, prepare
@@ -108,9 +108,7 @@ def speed(data: Path) -> None:
 def memory(data: Path) -> None:
     """10,000 clips whose cache entries are altered copies of GTZAN's. Decoding holds only the files in flight."""
     real = prepare(filtered(data).only(["train", "valid"]), MUSICNN, copies=2)
-    entries = [
-        load_entry(extraction.entry_of(extraction.Job(Path(), one.content, MUSICNN, 2))) for one in real.recordings
-    ]
+    entries = [load_entry(entry_path(extraction.cache_kind(MUSICNN, 2), one.content)) for one in real.recordings]
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         home, features = {"TAALASH_HOME": str(fresh_home(folder))}, cache_dir("features")
@@ -123,7 +121,7 @@ def memory(data: Path) -> None:
             arrays["peaks"] = arrays["peaks"] & ~np.uint32(255) | (arrays["peaks"] + 3 * turn) & 255  # another key
             for name in ("pooled", "copies"):
                 arrays[name] = arrays[name] * rng.normal(1, 0.1, arrays[name].shape).astype(np.float32)
-            entry = extraction.entry_of(extraction.Job(path, content_hash(path), MUSICNN, 2)).relative_to(features)
+            entry = entry_path(extraction.cache_kind(MUSICNN, 2), content_hash(path)).relative_to(features)
             (target := Path(folder, "cache", "features", entry)).parent.mkdir(parents=True, exist_ok=True)
             store_entry(target, arrays)
         run = measure([*TAALASH, "train", Path(folder, "data"), "-o", Path(folder, "m.taalash")], **home)

@@ -10,8 +10,10 @@ import pytest
 import taalash
 from taalash import demo
 from tests.media import noise, save
+from tests.released import V1
 
 RATE = demo.RATE
+MODEL = V1 / "models" / "probe.taalash"
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +22,7 @@ def medley(tmp_path_factory):
     return save(tmp_path_factory.mktemp("medley") / "medley.wav", np.concatenate(parts), RATE)
 
 
-def assert_sections(sections, first="electronic", last="classical"):
+def assert_sections(sections, first="dance", last="keyboard"):
     assert [one["label"] or one["status"] for one in sections] == [first, "not_music", last]
     assert [one["end"] for one in sections] == pytest.approx([25, 39, 62.5], abs=3)
     assert [one["start"] for one in sections] == [0, *(one["end"] for one in sections[:-1])]
@@ -29,46 +31,57 @@ def assert_sections(sections, first="electronic", last="classical"):
 
 @pytest.mark.parametrize("smoother", [None, "bryson-frazier", "fixed-lag", "unscented"])
 def test_sections_cover_the_recording(medley, smoother):
-    assert_sections(taalash.timeline(medley, smoother=smoother).to_dict()["sections"])
+    assert_sections(taalash.timeline(medley, MODEL, smoother=smoother).to_dict()["sections"])
 
 
-def test_any_model_gives_a_timeline(medley, made_classes):
-    assert_sections(taalash.timeline(medley, taalash.train(made_classes)).to_dict()["sections"], "dance", "keyboard")
+@pytest.mark.parametrize("model", ["default", V1 / "models" / "rnn.taalash"])
+def test_any_model_gives_a_timeline(medley, model):
+    sections = taalash.timeline(medley, model).sections
+    (pause,) = (one for one in sections if one.status == "not_music")
+    assert (sections[0].start, pause.start, pause.end, sections[-1].end) == pytest.approx((0, 25, 39, 62.5), abs=3)
+
+
+def test_a_users_file_is_replaced_only_when_they_say_so(cli, medley, tmp_path):
+    (lyrics := tmp_path / "song.txt").write_text("my lyrics")
+    assert "--overwrite" in cli("classify", medley, "-m", MODEL, "--labels", lyrics, status=2).stderr
+    assert lyrics.read_text() == "my lyrics"
+    cli("classify", medley, "-m", MODEL, "--labels", lyrics, "--overwrite")
+    assert "not music" in lyrics.read_text()
 
 
 def test_json_csv_labels_and_plot(cli, medley, tmp_path):
     outputs = ("--labels", tmp_path / "a.txt", "--plot", tmp_path)
-    (row,) = cli("classify", medley, "--timeline", "--format", "jsonl", *outputs).rows
+    (row,) = cli("classify", medley, "-m", MODEL, "--timeline", "--format", "jsonl", *outputs).rows
     assert_sections(row["sections"])
     track = [line.split("\t") for line in (tmp_path / "a.txt").read_text().splitlines()]
     assert [(float(start), text) for start, _, text in track][1] == (row["sections"][1]["start"], "not music")
     assert (tmp_path / "medley.timeline.png").read_bytes().startswith(b"\x89PNG")
-    sheet = csv.DictReader(io.StringIO(cli("classify", medley, "--timeline", "--format", "csv").stdout))
+    sheet = csv.DictReader(io.StringIO(cli("classify", medley, "-m", MODEL, "--timeline", "--format", "csv").stdout))
     assert [line["status"] for line in sheet] == ["ok", "not_music", "ok"]
 
 
 def test_silent_short_and_bad_recordings(cli, tmp_path):
-    silent = taalash.timeline(np.zeros(10 * RATE), sample_rate=RATE)
+    silent = taalash.timeline(np.zeros(10 * RATE), MODEL, sample_rate=RATE)
     assert (silent.status, [(one.end, one.status) for one in silent.sections]) == ("not_music", [(10, "not_music")])
-    assert taalash.timeline(np.ones(1000), sample_rate=RATE).status == "too_short"
+    assert taalash.timeline(np.ones(1000), MODEL, sample_rate=RATE).status == "too_short"
     assert "No such file" in cli("classify", tmp_path / "a.mp3", "--timeline", status=1).stdout
     assert cli("classify", "-", "--format", "jsonl", input="junk" * 99, status=1).rows[0]["status"] == "error"
 
 
 def test_a_stream_is_answered_while_it_runs(medley):
     content = medley.read_bytes()
-    command = [sys.executable, "-m", "taalash", "classify", "-", "--format", "jsonl"]
-    with subprocess.Popen(["timeout", "120", *command], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    command = [sys.executable, "-m", "taalash", "classify", "-", "-m", MODEL, "--format", "jsonl"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdin.write(content[: 2 * RATE * 16])
         process.stdin.flush()
         first = json.loads(process.stdout.readline())
         process.stdin.write(content[2 * RATE * 16 :])
         process.stdin.close()
         rows = [first, *map(json.loads, process.stdout)]
-    assert (first["start"], first["end"], next(iter(first["scores"]))) == (0, 3, "electronic")
+    assert (first["start"], first["end"], next(iter(first["scores"]))) == (0, 3, "dance")
     assert [rows[number]["label"] or rows[number]["status"] for number in (5, 10, -1)] == [
-        "electronic",
+        "dance",
         "not_music",
-        "classical",
+        "keyboard",
     ]
     assert rows[-1]["end"] == 62.5

@@ -10,8 +10,8 @@ import pytest
 import taalash
 from taalash import demo
 from taalash.core.errors import DatasetError, ModelError, UsageError
-from taalash.encoders import extraction
-from taalash.evaluation.evaluate import classify_table
+from taalash.datasets.tables import table_rows
+from taalash.encoders import cache, extraction
 from taalash.theory.vocabulary import known_names
 from tests.media import noise, save
 from tests.tables import blobs, write_table
@@ -59,7 +59,7 @@ def test_bad_files_are_listed_and_skipped(cli, folder, tmp_path):
 
 
 def test_a_lone_class_is_said_before_any_audio_is_read(folder, monkeypatch):
-    monkeypatch.setattr(extraction, "content_hash", None)
+    monkeypatch.setattr(cache, "content_hash", None)
     save(folder / "lone" / "a.wav", noise(2, 16_000), 16_000)
     shutil.rmtree(folder / "dance")
     with pytest.raises(DatasetError, match=r"only one class, 'keyboard'.*only one recording .* 'lone'"):
@@ -167,7 +167,7 @@ def test_a_table_model_classifies_tables_only(cli, tmp_path, made_classes):
     model = taalash.train(write_table(tmp_path / "a.csv", features, labels), tmp_path / "m")
     unlabelled = tmp_path / "b.csv"
     unlabelled.write_text((tmp_path / "a.csv").read_text().replace("label", "remark"))
-    assert [result.best for result in classify_table(unlabelled, model)] == labels
+    assert [model.classify_row(values).best for _, values in table_rows(unlabelled, model.recipe.columns)] == labels
     assert len(cli("classify", unlabelled, "-m", tmp_path / "m", "--format", "jsonl").rows) == 20
     with pytest.raises(ModelError, match="tables only"):
         taalash.classify_all([made_classes], model)

@@ -36,7 +36,8 @@ def classify(
     form: FormatOption = Format.table,
 ) -> None:
     """Name the genre of files and folders."""
-    from taalash.genre.model import audio_files, classify_all, load_model
+    from taalash.audio.named import audio_files
+    from taalash.genre.model import classify_all, load_model
 
     loaded = load_model(model, encoder_folders=encoder or ())
     timeline = timeline or bool(smoother or plot or labels)
@@ -45,9 +46,9 @@ def classify(
             raise UsageError("a stream is read alone, with the fixed-lag smoother, and has no plot or label track")
         return print_sections(_stream_rows(loaded), loaded.labels, form)
     if len(paths) == 1 and paths[0].suffix.lower() in (".csv", ".tsv") and loaded.recipe.columns and not timeline:
-        from taalash.evaluation.evaluate import classify_table
+        from taalash.datasets.tables import table_rows
 
-        results = classify_table(paths[0], loaded)
+        results = [loaded.classify_row(values, name) for name, values in table_rows(paths[0], loaded.recipe.columns)]
         return print_results(results, len(results), loaded.labels, form)
     if not (files := audio_files(paths)):
         raise UsageError(f"no audio files were found in {', '.join(map(str, paths))}")

@@ -1,6 +1,7 @@
 """`taalash train`."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
@@ -63,8 +64,8 @@ def train(
     form: FormatOption = Format.table,
 ) -> None:
     """Learn a model from labelled recordings."""
-    from taalash.core.executors import map_in_threads
-    from taalash.encoders.on_cluster import cluster_mapper
+    from taalash.core.executors import try_in_threads
+    from taalash.core.executors.cluster import map_on_cluster
     from taalash.training.train import train
 
     model = train(
@@ -78,7 +79,7 @@ def train(
         settings=parse_settings(setting, preset=preset),
         overwrite=overwrite,
         progress=status_line,
-        mapper=cluster_mapper(cluster) if cluster else map_in_threads,
+        mapper=partial(map_on_cluster, address=cluster) if cluster else try_in_threads,
     )
     card = model.card
     summary = {"model": str(output), **{key: card[key] for key in ("arch", "labels", "parameters")}}

@@ -68,8 +68,8 @@ class Detector:
         A remainder of `min_seconds` or more gives a last span that reaches back into the one before.
         """
         size, least = round(self.span_seconds * rate), round(self.min_seconds * rate)
-        for number, frame in enumerate(frames(audio.stream(rate), size, tail="overlap", min_tail=least)):
-            yield self.detect(number * self.span_seconds, frame.samples, rate)
+        for frame in frames(audio.stream(rate), size, tail="overlap", min_tail=least):
+            yield self.detect(frame.start / rate, frame.samples, rate)
 
     def holds_music(self, probabilities: Sequence[float] | Floats) -> bool:
         """Whether a recording is music, given the probabilities of its audible spans."""

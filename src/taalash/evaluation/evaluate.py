@@ -125,11 +125,3 @@ def answer_cases(model: Model, data: Prepared, progress: Progress = no_progress)
         yield Case(data.examples[row].label, int(data.grouping.groups[row]), result)
     for number, (example, result) in enumerate(data.skipped, start=1):
         yield Case(example.label, -number, result)
-
-
-def classify_table(path: PathLike, model: Model) -> list[Result]:
-    """The answer for each row of a feature table, which needs no labels."""
-    from taalash.datasets.tables import table_rows
-
-    rows = table_rows(path, model.recipe.columns)
-    return [model.classify_row(values, name) for name, values in rows]

@@ -5,12 +5,12 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from taalash.audio import Audio, Source, find_audio, open_audio
+from taalash.audio import Audio, Source, open_audio
+from taalash.audio.named import audio_files, path_of
 from taalash.core.arrays import Floats, softmax
 from taalash.core.errors import AudioError, ModelError, UsageError
 from taalash.core.executors import core_count, map_in_threads
@@ -148,33 +148,6 @@ class Model:
         return _rebuilt, (self.file, self.name, self.recipe)
 
 
-def path_of(source: Source) -> str | None:
-    """A source's path, or None for an array. Raises `UsageError` for anything else."""
-    if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
-    if not isinstance(source, np.ndarray):
-        raise UsageError(
-            f"a recording is a path or a NumPy array of samples, not a {type(source).__name__}; "
-            "for several paths, use classify_all"
-        )
-    return None
-
-
-def audio_files(paths: PathLike | Iterable[PathLike]) -> list[Path]:
-    """The files named, and the audio in each folder named. Raises `UsageError` if they are not paths."""
-    is_many = isinstance(paths, Iterable) and not isinstance(paths, str) and getattr(paths, "ndim", 1) == 1
-    named = list(paths) if is_many and isinstance(paths, Iterable) else [paths]
-    checked = [path for path in named if isinstance(path, str | os.PathLike)]
-    if len(checked) < len(named):
-        raise UsageError("paths of files or folders are needed; from a table, give its column of paths")
-    return list(find_audio(checked))
-
-
-def thread_count(files: Sequence[Path]) -> int:
-    """How many threads should share these files."""
-    return max(1, min(core_count(), len(files), _MOST_THREADS))
-
-
 def _rebuilt(file: ModelFile, name: str, recipe: Recipe) -> Model:
     return Model(file, name=name, recipe=recipe)
 
@@ -211,4 +184,5 @@ def classify_all(paths: Iterable[PathLike], model: ModelLike = "default", *, ful
     loaded = load_model(model)
     loaded.prepare()
     files = audio_files(paths)
-    return map_in_threads(lambda path: loaded.classify(path, full=full), files, workers=thread_count(files))
+    workers = max(1, min(core_count(), len(files), _MOST_THREADS))
+    return map_in_threads(lambda path: loaded.classify(path, full=full), files, workers=workers)

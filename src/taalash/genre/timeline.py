@@ -11,13 +11,14 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from taalash.audio import Audio, AudioPipe, Source, open_audio
+from taalash.audio.named import path_of
 from taalash.core.arrays import Floats
 from taalash.core.errors import AudioError
 from taalash.core.progress import Progress, no_progress
 from taalash.core.results import Result, Section
 from taalash.encoders.base import Span
 from taalash.encoders.summary import LOGITS, Pool, span_rows
-from taalash.genre.model import Model, ModelLike, load_model, path_of
+from taalash.genre.model import Model, ModelLike, load_model
 from taalash.genre.sections import Stretch, merged
 from taalash.genre.smoothers import Smoother, smoother_named
 

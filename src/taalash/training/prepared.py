@@ -15,14 +15,14 @@ from taalash.audio import AudioFile
 from taalash.audio.fingerprint import overlapping
 from taalash.core.arrays import Ints
 from taalash.core.errors import AudioError, DatasetError
-from taalash.core.executors import map_in_threads
+from taalash.core.executors import try_in_threads
 from taalash.core.progress import Progress, no_progress
 from taalash.core.results import Result, Status
 from taalash.datasets import groups
 from taalash.datasets.dataset import Dataset, Example
 from taalash.datasets.tables import select
-from taalash.encoders.cache import NO_SUCH_FILE
-from taalash.encoders.extraction import Mapper, Recording, extract
+from taalash.encoders.cache import NO_SUCH_FILE, Mapper
+from taalash.encoders.extraction import Recording, extract
 from taalash.encoders.recipe import Recipe
 from taalash.encoders.summary import Summary
 from taalash.models.memory import row_digest
@@ -105,7 +105,7 @@ def prepare(
     *,
     copies: int = 0,
     progress: Progress = no_progress,
-    mapper: Mapper = map_in_threads,
+    mapper: Mapper = try_in_threads,
 ) -> Prepared:
     """Embed every file, or take a table's columns as `recipe` names them, and group the examples."""
     if dataset.columns:

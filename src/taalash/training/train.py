@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from taalash.core.errors import DatasetError, UsageError
-from taalash.core.executors import map_in_threads
+from taalash.core.executors import try_in_threads
 from taalash.core.outputs import check_outputs
 from taalash.core.progress import Progress, no_progress
 from taalash.core.storage import PathLike
@@ -19,7 +19,7 @@ from taalash.datasets.ids import id_columns
 from taalash.datasets.layouts import Target
 from taalash.datasets.load import DatasetLike, load_dataset
 from taalash.encoders import descriptors
-from taalash.encoders.extraction import Mapper
+from taalash.encoders.cache import Mapper
 from taalash.encoders.recipe import Recipe
 from taalash.genre.model import Model, ModelLike, load_model
 from taalash.theory.vocabulary import OTHER, label_key
@@ -45,7 +45,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     progress: Progress = no_progress,
-    mapper: Mapper = map_in_threads,
+    mapper: Mapper = try_in_threads,
 ) -> Model:
     """Train a model, and write it to `output` if given.
 
@@ -115,7 +115,7 @@ def prepare_training(
     recipe: Recipe,
     augment: int | None = None,
     progress: Progress = no_progress,
-    mapper: Mapper = map_in_threads,
+    mapper: Mapper = try_in_threads,
     *,
     base: Model | None = None,
 ) -> Prepared:

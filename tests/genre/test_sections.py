@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+import taalash
+from taalash.core.graphs import GraphBuilder
+from taalash.encoders.recipe import Recipe
+from taalash.encoders.summary import Pool
+from taalash.genre.sections import Stretch, merged
+from taalash.models.calibration import Calibration
+from taalash.models.file import ModelFile
+
+LABELS = ["hindustani", "carnatic", "rock", "metal"]
+LOGITS = {
+    **dict(zip(LABELS, 5 * np.eye(4), strict=True)),
+    "carnatic?": [2, 2.2, 0, 0],
+    "metal?": [0, 0, 2, 2.2],
+}
+
+
+@pytest.fixture(scope="module")
+def model():
+    """Its logits are its features."""
+    graph = GraphBuilder().build({"features": (4,)}, {"logits": ("features", 4)})
+    card = {"task": "genre", "arch": "probe", "labels": LABELS, "parameters": 0}
+    card |= {"recipe": Recipe.parse("musicnn").to_card(), "calibration": Calibration(1.0, 0.7, None).to_card()}
+    return taalash.Model(ModelFile(card, graph))
+
+
+@pytest.mark.parametrize(
+    ("played", "found"),
+    [
+        ("hindustani 30, metal? 6, rock 30", "hindustani 30, rock 36"),
+        ("rock 30, metal? 6, rock 30, metal? 12", "rock 78"),
+        ("rock 30, metal? 30", "rock 30, metal 30"),
+        ("rock 30, metal 6, rock 30", "rock 30, metal 6, rock 30"),
+        ("None 9, metal? 6, None 9, rock 30", "None 9, metal 6, None 9, rock 30"),
+        ("hindustani 45, carnatic 30, hindustani 9, carnatic? 21, hindustani 60, carnatic 12", "hindustani 177"),
+        ("hindustani 30, carnatic 30", "hindustani 30, carnatic 30"),
+        ("hindustani 120, carnatic 120, hindustani 120", "hindustani 120, carnatic 120, hindustani 120"),
+    ],
+)
+def test_slivers_and_passing_changes_of_tradition_merge(model, played, found):
+    runs, start = [], 0
+    for name, seconds in map(str.split, played.split(", ")):
+        rows = {"musicnn": np.tile(LOGITS[name], (int(seconds) // 3, 1))} if name in LOGITS else {}
+        runs.append(Stretch(model, start, start := start + int(seconds), Pool.of(rows)))
+    assert ", ".join(f"{one.section.best} {one.seconds}" for one in merged(runs)) == found
