@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -17,6 +18,7 @@ from tests.test_install import CORE_ONLY
 torch = pytest.importorskip("torch")
 
 from taalash.training.deep import alexnet, convdeconv, rnn, trainer, vgg16  # noqa: E402
+from taalash.training.deep.batches import augment  # noqa: E402
 from taalash.training.deep.gabor import GaborLayer  # noqa: E402
 from taalash.training.deep.network import Network  # noqa: E402
 from taalash.training.deep.prelu import PReLU  # noqa: E402
@@ -30,12 +32,12 @@ def one_thread():
     torch.set_num_threads(1)
 
 
-def network_of(module, monkeypatch, *, width=0, classes=3, **settings):
+def network_of(module, monkeypatch, *, width=0, classes=3, shape=(187, 96), **settings):
     """The untrained network that a module hands to the trainer."""
-    monkeypatch.setattr(trainer, "train_network", lambda design, *_: design())
+    monkeypatch.setattr(trainer, "train_network", lambda design, *_: design)
     design = module.fit(Examples(None, None, classes, None, ()), [None], Options(settings=settings))
     rng = np.random.default_rng(0)
-    inputs = rng.random((2, 187, 96), np.float32) * 3, rng.random((2, width), np.float32)
+    inputs = rng.random((2, *shape), np.float32) * 3, rng.random((2, width), np.float32)
     return Network(design, *inputs), inputs
 
 
@@ -96,6 +98,12 @@ def test_onnx_and_pytorch_agree(monkeypatch, tmp_path, module, width, convolutio
     np.testing.assert_allclose(session.run(None, feed)[0], expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("module", [convdeconv, alexnet, rnn])
+def test_a_network_fits_the_recipes_spectrogram(monkeypatch, module):
+    network, (mels, features) = network_of(module, monkeypatch, shape=(100, 80))
+    assert network(torch.from_numpy(augment(mels, np.random.default_rng(0))), torch.from_numpy(features)).shape == (2, 3)
+
+
 @pytest.mark.parametrize(("arch", "encoder"), [("convdeconv", None), ("convdeconv", "none"), ("rnn", None)])
 def test_it_learns_and_classifies_on_the_core_install(made_classes, tmp_path, arch, encoder):
     model = taalash.train(made_classes, tmp_path / "m", arch=arch, encoder=encoder, settings=QUICK)
@@ -105,8 +113,10 @@ def test_it_learns_and_classifies_on_the_core_install(made_classes, tmp_path, ar
     evaluation = taalash.evaluate(tmp_path / "m", tmp_path / "new")
     assert evaluation.accuracy == 1
     assert "Learning curves" in render_report([evaluation], title="")
-    command = [sys.executable, "-c", CORE_ONLY, "", "classify", tmp_path / "new", "--timeline", "-m", tmp_path / "m"]
-    assert "keyboard" in subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[2][:50]
+    command = [sys.executable, "-c", CORE_ONLY, "", "classify", tmp_path / "new", "-m", tmp_path / "m"]
+    run = subprocess.run([*command, "--timeline", "--format", "jsonl"], capture_output=True, text=True, check=True)
+    scores = [json.loads(line)["sections"][0]["scores"] for line in run.stdout.splitlines()]
+    assert [max(one, key=one.get) for one in scores] == ["dance", "keyboard"]
 
 
 def test_a_killed_run_resumes_to_the_same_model(made_classes, monkeypatch, session_home):

@@ -3,7 +3,7 @@
 import csv
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -80,7 +80,7 @@ class Evaluation:
     varied: dict[str, Any] = field(default_factory=dict)  # its values of the settings that `compare` varied
     difference: Difference | None = None  # from the first model of a comparison
     rows: list[dict[str, Any]] = field(default_factory=list, repr=False)
-    card: dict[str, Any] = field(default_factory=dict, repr=False)
+    card: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def name(self) -> str:

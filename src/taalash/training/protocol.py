@@ -29,6 +29,10 @@ _MODULES = {
 ARCHITECTURES = tuple(_MODULES)
 
 
+class OutOfTime(Exception):
+    """Raised by a `Progress` to end a fit whose time is spent."""
+
+
 @dataclass(frozen=True)
 class Examples:
     """Training recordings as arrays. Test rows never get this far."""

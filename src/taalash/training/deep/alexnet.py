@@ -1,4 +1,4 @@
-"""`alexnet` (Krizhevsky, Sutskever and Hinton 2012) on one channel of 187 x 96, trained from scratch."""
+"""`alexnet` (Krizhevsky, Sutskever and Hinton 2012) on one channel, trained from scratch."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,9 +17,7 @@ def defaults(options: Options) -> dict[str, Any]:
 
 
 def fit(examples: Examples, folds: Sequence[Fold], options: Options) -> Fit:
-    def design() -> Design:
-        return Design(_body(), 256 * 4 * 2, lambda inputs: wide_head(inputs, examples.classes))
-
+    design = Design(lambda _frames, _bands: _body(), lambda inputs: wide_head(inputs, examples.classes))
     return trainer.train_network(design, examples, folds[0], options, options.merged(defaults(options)))
 
 

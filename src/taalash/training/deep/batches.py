@@ -1,12 +1,16 @@
 """Training windows: kept on disk, drawn evenly from the classes, and augmented."""
 
+import math
 from typing import IO
 
 import numpy as np
 
 from taalash.core.arrays import Floats, Ints
-from taalash.encoders.musicnn import BANDS, FRAMES
 from taalash.training.protocol import Examples
+
+_TONE_POINTS, _TONE_DEVIATION = 5, 0.15  # a random equaliser: points across the bands, and gain in log10 of power
+_NARROWED_SHARE, _NARROWEST = 0.15, 0.75  # of the windows that lose their top bands, and of the bands that stay
+_LONGEST_MASK = 1 / 8  # of the frames
 
 
 class WindowStore:
@@ -16,13 +20,13 @@ class WindowStore:
         features = []
         for path in examples.window_files:
             with np.load(path) as stored:
-                scratch.write(stored["mels"].astype(np.float16).tobytes())
+                scratch.write((mels := stored["mels"]).astype(np.float16).tobytes())
                 features.append(stored["features"])
         scratch.flush()
         self.counts = np.array([len(rows) for rows in features])
         self.starts = np.cumsum(self.counts) - self.counts
         self.features: Floats = np.concatenate(features)
-        self.mels = np.memmap(scratch, np.float16, "r", shape=(len(self.features), FRAMES, BANDS))
+        self.mels = np.memmap(scratch, np.float16, "r", shape=(len(self.features), *mels.shape[1:]))
         self.labels = examples.labels
 
     def of(self, recording: int) -> tuple[Floats, Floats]:
@@ -36,26 +40,28 @@ class WindowStore:
         owners = rng.choice(recordings, size, p=chances / chances.sum())
         first, second = (self.starts[owners] + rng.integers(self.counts[owners]) for _ in range(2))
         # Each is spliced from two windows of its recording, so that no two draws are alike.
-        cuts = rng.integers(FRAMES, size=size)
+        frames = self.mels.shape[1]
+        cuts = rng.integers(frames, size=size)
         mels = [
             np.concatenate([self.mels[a, cut:], self.mels[b, :cut]])
             for a, b, cut in zip(first, second, cuts, strict=True)
         ]
-        shares = (cuts / FRAMES).astype(np.float32)[:, None]
+        shares = (cuts / frames).astype(np.float32)[:, None]
         features = (1 - shares) * self.features[first] + shares * self.features[second]
         return np.array(mels, np.float32), features, self.labels[owners]
 
 
 def augment(mels: Floats, rng: np.random.Generator) -> Floats:
     """Change each spectrogram's tone, now and then its pitch and bandwidth, and hide a stretch of it. In place."""
-    bands = np.arange(BANDS)
+    frames, count = mels.shape[1:]
+    bands, points = np.arange(count), np.linspace(0, count, _TONE_POINTS)
     for mel in mels:
         if shift := rng.choice([-1, 0, 0, 1]):
-            mel[:] = mel[:, np.clip(bands + shift, 0, BANDS - 1)]
-        tone = np.interp(bands, np.linspace(0, BANDS, 5), rng.normal(0, 0.15, 5)).astype(np.float32)
+            mel[:] = mel[:, np.clip(bands + shift, 0, count - 1)]
+        tone = np.interp(bands, points, rng.normal(0, _TONE_DEVIATION, _TONE_POINTS)).astype(np.float32)
         mel += tone * np.minimum(mel, 1)  # a gain adds to a logarithm, except near the floor
-        if rng.random() < 0.15:
-            mel[:, rng.integers(72, BANDS) :] = 0
-        start = rng.integers(FRAMES)
-        mel[start : start + rng.integers(24)] = mel.mean(axis=0)
+        if rng.random() < _NARROWED_SHARE:
+            mel[:, rng.integers(round(_NARROWEST * count), count) :] = 0
+        start = rng.integers(frames)
+        mel[start : start + rng.integers(math.ceil(_LONGEST_MASK * frames))] = mel.mean(axis=0)
     return mels

@@ -1,6 +1,7 @@
 """`convdeconv`: the paper's compressing path, decompressing path and filter CNN."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +16,8 @@ from taalash.training.protocol import Examples, Fit, Fold, Options
 
 SPECTROGRAM, ENCODER = True, "musicnn"
 
-_WIDTHS = (16, 32, 64, 96)  # of maps of 48 x 32, 24 x 16, 12 x 8 and 6 x 4
+_WIDTHS = (16, 32, 64, 96)  # channels of the stages, each of which halves the maps
+_KERNEL, _STRIDE = 9, (4, 3)  # of the first layer, in frames and bands
 _DENSE = (512, 256, 128, 64)
 _FILTERED = 96
 Activation = Callable[[], nn.Module]
@@ -30,10 +32,8 @@ def fit(examples: Examples, folds: Sequence[Fold], options: Options) -> Fit:
     settings = options.merged(defaults(options))
     activation: Activation = PReLU if settings["prelu"] else nn.ReLU
 
-    def design() -> Design:
-        paths = _Paths(activation, gabor=settings["gabor"], decompress=settings["decompress"])
-        return Design(paths, _FILTERED * 2 * 2, lambda inputs: _dense(inputs, examples.classes, activation))
-
+    body = partial(_Paths, activation=activation, gabor=settings["gabor"], decompress=settings["decompress"])
+    design = Design(body, lambda inputs: _dense(inputs, examples.classes, activation))
     return trainer.train_network(design, examples, folds[0], options, settings)
 
 
@@ -56,12 +56,20 @@ class _Residual(nn.Module):
 
 
 class _Paths(nn.Module):
-    """(batch, 1, 187, 96) -> the filter CNN's mean and maximum over time in two frequency bands."""
+    """(batch, 1, frames, bands) -> the filter CNN's mean and maximum over time in a few frequency bands."""
 
-    def __init__(self, activation: Activation, *, gabor: bool, decompress: bool) -> None:
+    def __init__(self, frames: int, bands: int, *, activation: Activation, gabor: bool, decompress: bool) -> None:
         super().__init__()
-        first = GaborLayer(_WIDTHS[0] // 2, 9, (4, 3)) if gabor else nn.Conv2d(1, _WIDTHS[0], 9, (4, 3), 4, bias=False)
-        self.first = nn.Sequential(nn.ZeroPad2d((0, 0, 2, 3)), _unit(first, _WIDTHS[0], activation))
+        first: nn.Module
+        if gabor:
+            first = GaborLayer(_WIDTHS[0] // 2, _KERNEL, _STRIDE)
+        else:
+            first = nn.Conv2d(1, _WIDTHS[0], _KERNEL, _STRIDE, _KERNEL // 2, bias=False)
+        # Padded until every stage halves evenly, so that the two paths' maps are of one size.
+        shrinking = 2 ** (len(_WIDTHS) - 1)
+        in_time, in_pitch = -frames % (shrinking * _STRIDE[0]), -bands % (2 * shrinking * _STRIDE[1])
+        padding = nn.ZeroPad2d((0, in_pitch, in_time // 2, in_time - in_time // 2))
+        self.first = nn.Sequential(padding, _unit(first, _WIDTHS[0], activation))
         self.down = nn.ModuleList(
             nn.Sequential(_Residual(fine, activation), _convolution(fine, coarse, activation, stride=2))
             for fine, coarse in pairwise(_WIDTHS)

@@ -10,16 +10,14 @@ from torch import Tensor, nn
 
 from taalash.core.arrays import Floats
 from taalash.core.graphs import OPSET
-from taalash.encoders.musicnn import BANDS, FRAMES
 
-_DROPOUT = 0.7
+_DROPOUT, _DROPOUT_ALONE = 0.7, 0.2  # before the dense layers: beside an encoder's features, and without any
 
 
 class Design(NamedTuple):
     """An architecture's own layers."""
 
-    body: nn.Module  # (batch, 1, 187, 96) -> (batch, width)
-    width: int
+    body: Callable[[int, int], nn.Module]  # given frames and bands: (batch, 1, frames, bands) -> (batch, width)
     head: Callable[[int], nn.Module]  # the dense layers, given the width that reaches them
 
 
@@ -32,12 +30,17 @@ class Network(nn.Module):
     feature_scale: Tensor
 
     def __init__(self, design: Design, mels: Floats, features: Floats) -> None:
-        """`mels` and `features` are a sample of the training windows."""
+        """`mels` and `features` are a sample of the training windows, so the recipe sets every size."""
         super().__init__()
         self.has_features = features.shape[1] > 0
-        self.body, self.head = design.body, design.head(design.width + features.shape[1])
+        self.mel_shape = mels.shape[1:]
+        self.body = design.body(*self.mel_shape)
+        with torch.no_grad():
+            width = self.body.eval()(torch.zeros(1, 1, *self.mel_shape)).shape[1]
+        self.head = design.head(width + features.shape[1])
+        self.train()
         # The body can learn its few recordings by heart, and would then drown out the pretrained features.
-        self.body_dropout = nn.Dropout(_DROPOUT if self.has_features else 0.2)
+        self.body_dropout = nn.Dropout(_DROPOUT if self.has_features else _DROPOUT_ALONE)
         self.feature_dropout = nn.Dropout(_DROPOUT)
         for name, values, axes in (("mel", mels, (0, 1)), ("feature", features, 0)):
             self.register_buffer(f"{name}_mean", torch.tensor(values.mean(axis=axes, dtype="float64")).float())
@@ -54,7 +57,7 @@ class Network(nn.Module):
     def export(self) -> bytes:
         """The graph of `mel` and, if there are any, `features` to `logits`."""
         self.cpu().eval()
-        example = (torch.zeros(1, FRAMES, BANDS), torch.zeros(1, len(self.feature_mean)))
+        example = (torch.zeros(1, *self.mel_shape), torch.zeros(1, len(self.feature_mean)))
         buffer = io.BytesIO()
         # The tracing exporter needs no further package and takes a second; it warns that it is the older one.
         with warnings.catch_warnings(action="ignore"):

@@ -5,7 +5,6 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from taalash.encoders.musicnn import BANDS
 from taalash.training.deep import trainer
 from taalash.training.deep.network import Design
 from taalash.training.protocol import Examples, Fit, Fold, Options
@@ -23,14 +22,14 @@ def fit(examples: Examples, folds: Sequence[Fold], options: Options) -> Fit:
     def head(inputs: int) -> nn.Module:
         return nn.Sequential(nn.Linear(inputs, 64), nn.ReLU(), nn.Dropout(0.3), nn.Linear(64, examples.classes))
 
-    settings = options.merged(defaults(options))
-    return trainer.train_network(lambda: Design(_Recurrent(), _UNITS, head), examples, folds[0], options, settings)
+    design = Design(lambda _frames, bands: _Recurrent(bands), head)
+    return trainer.train_network(design, examples, folds[0], options, options.merged(defaults(options)))
 
 
 class _Recurrent(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, bands: int) -> None:
         super().__init__()
-        self.layers = nn.LSTM(BANDS, _UNITS, num_layers=2, batch_first=True)
+        self.layers = nn.LSTM(bands, _UNITS, num_layers=2, batch_first=True)
 
     def forward(self, image: Tensor) -> Tensor:
         states: Tensor = self.layers(image[:, 0])[0]

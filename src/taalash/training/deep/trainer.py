@@ -6,7 +6,6 @@ import logging
 import math
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from taalash.core.storage import cache_dir, replacing
 from taalash.training.calibrate import fit_temperature, held_out_loss
 from taalash.training.deep.batches import WindowStore, augment
 from taalash.training.deep.network import Design, Network
-from taalash.training.protocol import Examples, Fit, Fold, Options
+from taalash.training.protocol import Examples, Fit, Fold, Options, OutOfTime
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +50,7 @@ class _State:
 
 
 def train_network(
-    design: Callable[[], Design], examples: Examples, fold: Fold, options: Options, settings: dict[str, Any]
+    design: Design, examples: Examples, fold: Fold, options: Options, settings: dict[str, Any]
 ) -> Fit:
     """Learn on the fold's first part until the second stops improving, then go on briefly with both."""
     if settings["batch"] < 2:
@@ -61,8 +60,12 @@ def train_network(
     with tempfile.TemporaryFile(dir=cache_dir("checkpoints")) as scratch:
         run = _Run(design, WindowStore(examples, scratch), fold, options, settings, epochs)
         run.resume(_checkpoint_path(examples, fold, options, settings))
-        run.search()
-        run.finish()
+        try:
+            run.search()
+            run.finish()
+        except OutOfTime:  # unlike a killed run, it will not be resumed
+            run.checkpoint.unlink(missing_ok=True)
+            raise
     state = run.state
     details = {
         "device": run.device.type,
@@ -105,7 +108,7 @@ class _Run:
 
     def __init__(
         self,
-        design: Callable[[], Design],
+        design: Design,
         store: WindowStore,
         fold: Fold,
         options: Options,
@@ -119,7 +122,7 @@ class _Run:
         )
         torch.manual_seed(options.seed)
         mels, features, _ = store.draw(self.learn, 1024, np.random.default_rng(options.seed))
-        self.network = Network(design(), mels, features).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = Network(design, mels, features).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.optimiser = torch.optim.AdamW(self.network.parameters(), weight_decay=0.03, fused=True)
         self.epoch_steps = max(_LEAST_STEPS, int(store.counts[self.learn].sum()) // settings["batch"])
         self.steps = epochs * self.epoch_steps
@@ -209,6 +212,7 @@ class _Run:
 
     @torch.no_grad()
     def logits(self, recording: int) -> Floats:
+        self.options.progress(f"Validating {self.options.arch}", 0, None)
         self.network.eval()
         with self.half_precision:
             logits = self.network(*(torch.from_numpy(values).to(self.device) for values in self.store.of(recording)))

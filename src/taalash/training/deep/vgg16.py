@@ -1,4 +1,4 @@
-"""`vgg16` (Simonyan and Zisserman 2015, configuration D) on one channel of 187 x 96, trained from scratch."""
+"""`vgg16` (Simonyan and Zisserman 2015, configuration D) on one channel, trained from scratch."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,9 +19,7 @@ def defaults(options: Options) -> dict[str, Any]:
 
 
 def fit(examples: Examples, folds: Sequence[Fold], options: Options) -> Fit:
-    def design() -> Design:
-        return Design(_body(), 512 * 5 * 3, lambda inputs: wide_head(inputs, examples.classes))
-
+    design = Design(lambda _frames, _bands: _body(), lambda inputs: wide_head(inputs, examples.classes))
     return trainer.train_network(design, examples, folds[0], options, options.merged(defaults(options)))
 
 
