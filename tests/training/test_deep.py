@@ -101,7 +101,10 @@ def test_onnx_and_pytorch_agree(monkeypatch, tmp_path, module, width, convolutio
 @pytest.mark.parametrize("module", [convdeconv, alexnet, rnn])
 def test_a_network_fits_the_recipes_spectrogram(monkeypatch, module):
     network, (mels, features) = network_of(module, monkeypatch, shape=(100, 80))
-    assert network(torch.from_numpy(augment(mels, np.random.default_rng(0))), torch.from_numpy(features)).shape == (2, 3)
+    assert network(torch.from_numpy(augment(mels, np.random.default_rng(0))), torch.from_numpy(features)).shape == (
+        2,
+        3,
+    )
 
 
 @pytest.mark.parametrize(("arch", "encoder"), [("convdeconv", None), ("convdeconv", "none"), ("rnn", None)])

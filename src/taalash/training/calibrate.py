@@ -41,9 +41,9 @@ def fit_temperature(logits: Floats, truth: Ints) -> float:
 
 def fit_threshold(fit: Fit, temperature: float) -> float:
     """The least probability for `ok`: high enough to stop most strangers, low enough to answer most others."""
-    if not fit.stranger_logits:
+    if not fit.withheld_logits:
         return _PLAIN_THRESHOLD
-    tops = [softmax(logits / temperature).max(axis=1) for logits in fit.stranger_logits]
+    tops = [softmax(logits / temperature).max(axis=1) for logits in fit.withheld_logits]
     weights = np.concatenate([np.full(len(top), 1 / len(top)) for top in tops])
     strict = np.quantile(np.concatenate(tops), 1 - _STRANGERS_PASSING, weights=weights, method="inverted_cdf")
     lenient = np.quantile(softmax(fit.held_out_logits / temperature).max(axis=1), 1 - _LEAST_ANSWERED)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from taalash.core.arrays import Floats, Ints
 from taalash.core.errors import SetupError, UsageError
@@ -44,6 +45,7 @@ class Examples:
     copies: Sequence[Floats]  # for each recording, its augmented versions' features, (any, width)
     window_files: Sequence[Path] = ()  # for each, an .npz of its windows' `mels` and `features`
     columns: Sequence[str] = ()  # the features' names, where they have any
+    parts: Sequence[slice] = ()  # each encoder's columns
 
     def with_copies(self, rows: Ints) -> tuple[Floats, Ints, Floats]:
         """The features of `rows` and their copies, each one's recording, and each one's weight.
@@ -96,10 +98,11 @@ class Fit:
     held_out_logits: Floats
     settings: dict[str, Any]
     # For each of some classes, its logits from a network that was not taught it, without its column.
-    stranger_logits: Sequence[Floats] = ()
+    withheld_logits: Sequence[Floats] = ()
     # Named runs, each with lists by epoch: `loss`, `accuracy`, `valid_loss`, `valid_accuracy`, `seconds`.
     curves: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)  # for the card, `inspect` and the report
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)  # for the model file
 
 
 class Architecture(Protocol):

@@ -49,9 +49,7 @@ class _State:
     curve: dict[str, list[float]] = field(default_factory=dict)
 
 
-def train_network(
-    design: Design, examples: Examples, fold: Fold, options: Options, settings: dict[str, Any]
-) -> Fit:
+def train_network(design: Design, examples: Examples, fold: Fold, options: Options, settings: dict[str, Any]) -> Fit:
     """Learn on the fold's first part until the second stops improving, then go on briefly with both."""
     if settings["batch"] < 2:
         raise UsageError("the setting batch must be at least 2")
