@@ -15,7 +15,7 @@ import numpy as np
 
 from taalash.audio import read_audio
 from taalash.core.storage import cache_dir, replacing
-from taalash.encoders import musicnn
+from taalash.encoders.recipe import Recipe
 
 TAALASH = (sys.executable, "-m", "taalash")
 # A child starts out as large as its parent, so the peak is read by a small process in between.
@@ -62,8 +62,8 @@ def measure(command: Sequence[str | Path], *, repeats: int = 1, **environment: s
 
 
 def fresh_home(folder: str | Path) -> Path:
-    """Make `folder` a `TAALASH_HOME` that holds only the encoder: nothing cached, and not the user's library."""
-    musicnn.prepare()
+    """Make `folder` a `TAALASH_HOME` that holds only the encoders: nothing cached, and not the user's library."""
+    Recipe.parse("musicnn+whisper").prepare()
     shutil.copytree(cache_dir("encoders"), Path(folder, "cache", "encoders"))
     return Path(folder)
 

@@ -14,13 +14,13 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 @pytest.fixture(scope="session")
 def built_encoders(request):
-    """The encoder's cache folder. It is kept between runs, so that the wheel is fetched once."""
-    from taalash.encoders import musicnn
+    """The encoders' cache folder. It is kept between runs, so that their weights are fetched once."""
+    from taalash.encoders.recipe import Recipe
 
     home = request.config.cache.mkdir("taalash-home")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TAALASH_HOME", str(home))
-        musicnn.prepare()
+        Recipe.parse("musicnn+whisper").prepare()
     return home / "cache" / "encoders"
 
 
@@ -33,7 +33,7 @@ def session_home(tmp_path_factory, built_encoders):
 
 @pytest.fixture
 def home(tmp_path_factory, built_encoders, monkeypatch):
-    """A home with nothing in it but the encoder."""
+    """A home with nothing in it but the encoders."""
     return _use_home(tmp_path_factory.mktemp("home"), built_encoders, monkeypatch)
 
 

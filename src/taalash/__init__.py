@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that classifying does not wait for what only training needs.
 _HOMES = {
+    "Embeddings": "encoders.embedding",
     "Evaluation": "evaluation.result",
     "Library": "library",
     "Model": "genre.model",
@@ -19,6 +20,7 @@ _HOMES = {
     "classify": "genre.model",
     "classify_all": "genre.model",
     "compare": "evaluation.compare",
+    "embed": "encoders.embedding",
     "evaluate": "evaluation.evaluate",
     "find_tala": "tala.recognise",
     "load_model": "genre.model",
@@ -31,6 +33,8 @@ __all__ = ["TaalashError", *_HOMES]
 if TYPE_CHECKING:
     from taalash.core.results import Result as Result
     from taalash.core.results import Section as Section
+    from taalash.encoders.embedding import Embeddings as Embeddings
+    from taalash.encoders.embedding import embed as embed
     from taalash.evaluation.compare import compare as compare
     from taalash.evaluation.evaluate import evaluate as evaluate
     from taalash.evaluation.result import Evaluation as Evaluation

@@ -15,6 +15,7 @@ from taalash import __version__
 from taalash.cli import (
     classify,
     demo,
+    embed,
     evaluate,
     inspect,
     library_label,
@@ -40,6 +41,7 @@ app.command()(tala.tala)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.compare)
+app.command()(embed.embed)
 app.command()(inspect.inspect)
 app.command()(library_scan.scan)
 app.command()(library_search.find)

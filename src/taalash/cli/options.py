@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 import json
-import os
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
@@ -27,15 +26,6 @@ ReportOption: TypeAlias = Annotated[
 OverwriteOption: TypeAlias = Annotated[
     bool, typer.Option("--overwrite", help="Replace an output file that taalash did not make, or that was changed.")
 ]
-
-
-def check_writable(*paths: Path | None) -> None:
-    """Refuse an output path before the work, not after it."""
-    for path in filter(None, paths):
-        if path.is_dir():
-            raise UsageError("it is a folder; name a file to write", path)
-        if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-            raise UsageError("its folder does not exist or cannot be written to", path)
 
 
 def parse_settings(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
