@@ -1,4 +1,4 @@
-"""Time and memory of `taalash scan` at 1,000 and 10,000 files, and of scanning them again (Linux).
+"""Time and memory of `taalash scan` at 1,000 and 10,000 files, of scanning them again and of labelling them (Linux).
 
 The files are 3 s cuts of the GTZAN clips, so that the index's share of the time is as large as it can be.
 
@@ -19,10 +19,11 @@ from benchmarks.library_common import empty_home, recut
 from taalash.core.storage import cache_dir
 
 
-def watched_scan(folder: Path, home: str) -> tuple[float, float, dict]:
+def watched_scan(folder: Path, model: str, home: str) -> tuple[float, float, dict]:
     """Seconds, the peak of all the processes' resident memory together in MB, and the report."""
     began, peak = time.perf_counter(), 0
-    command, environment = [*TAALASH, "scan", folder, "--format", "json"], os.environ | {"TAALASH_HOME": home}
+    command = [*TAALASH, "scan", folder, "-m", model, "--format", "json"]
+    environment = os.environ | {"TAALASH_HOME": home}
     with psutil.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as scan:
         while scan.poll() is None:
             with suppress(psutil.NoSuchProcess):
@@ -39,16 +40,19 @@ def main() -> None:
             recut(clip, root / str(cut) / clip.parent.name / f"{clip.stem}.{cut}.mp3", cut / 10, 0.1)
 
     def rows():
-        for folder in (root / "0", root):
+        for folder, model in ((root / "0", "default"), (root / "0", "quick"), (root, "quick")):
             with empty_home() as home:
-                seconds, peak, report = watched_scan(folder, home)
+                seconds, peak, report = watched_scan(folder, model, home)
                 again = measure([*TAALASH, "scan", folder], repeats=3, TAALASH_HOME=home).seconds
+                labelling = measure([*TAALASH, "label", folder, "--genre", "mine"], TAALASH_HOME=home).seconds
                 size = Path(home, "library", "index.sqlite").stat().st_size
             count = report["tracks"]
             first = f"{seconds:.1f} s", f"{1000 * seconds / count:.1f} ms", f"{peak:.0f} MB"
-            yield count, report["decoded"], *first, f"{again:.2f} s", f"{seconds / again:.0f}", f"{size / 2**20:.0f} MB"
+            later = f"{again:.2f} s", f"{seconds / again:.0f}", f"{labelling:.2f} s", f"{size / 2**20:.0f} MB"
+            yield count, model, report["decoded"], *first, *later
 
-    print_table(("Files", "Decoded", "Scan", "A file", "All processes", "Rescan", "Times as fast", "Index"), rows())
+    titles = ("Files", "Model", "Decoded", "Scan", "A file", "All processes", "Rescan", "Times as fast", "`label`")
+    print_table((*titles, "Index"), rows())
 
 
 if __name__ == "__main__":

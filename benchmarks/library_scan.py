@@ -13,26 +13,32 @@ from benchmarks.peer import essentia_command
 from taalash.audio import AudioFile
 from taalash.core.executors.processes import map_in_processes
 from taalash.core.storage import cache_dir
-from taalash.encoders.listening import EXCERPTS
-from taalash.encoders.windows import RATE, WINDOW_SECONDS
-from taalash.library.talas import hear_tala
+from taalash.encoders.recipe import Recipe
+from taalash.library.passes import FindTala, TrackToAnalyse, analyse_track
+
+RECIPE = Recipe()
 
 
 def decode_excerpts(path: Path) -> None:
     with AudioFile(path) as audio:
-        for number in range(EXCERPTS):
-            audio.excerpt((number + 0.5) * audio.duration / EXCERPTS, WINDOW_SECONDS, RATE)
+        for number in range(excerpts := RECIPE.sampling.excerpts):
+            audio.excerpt((number + 0.5) * audio.duration / excerpts, RECIPE.detector.span_seconds, RECIPE.rate)
 
 
 def decode_whole(path: Path) -> None:
     with AudioFile(path) as audio:
-        for _ in audio.stream(RATE):
+        for _ in audio.stream(RECIPE.rate):
             pass
 
 
-def scan_seconds(folder: Path, count: int, workers: int) -> float:
+def find_tala(path: Path) -> None:
+    analyse_track(FindTala("").analysis, TrackToAnalyse(0, bytes(path), None, None, ""))
+
+
+def scan_seconds(folder: Path, count: int, model: str, workers: int) -> float:
     with empty_home() as home:
-        run = measure([*TAALASH, "scan", folder, "--workers", str(workers), "--format", "json"], TAALASH_HOME=home)
+        options = ["-m", model, "--workers", str(workers), "--format", "json"]
+        run = measure([*TAALASH, "scan", folder, *options], TAALASH_HOME=home)
     assert json.loads(run.stdout)["decoded"] == count
     return run.seconds / count
 
@@ -60,11 +66,12 @@ def main() -> None:
     start_up = measure(essentia_command([]), repeats=2).seconds
     seconds = {
         "Essentia": (measure(essentia_command(files[: options.peer_songs])).seconds - start_up) / options.peer_songs,
-        "`scan`, two workers": scan_seconds(folder, len(files), 2),
-        "`scan`, one worker": scan_seconds(folder, len(files), 1),
+        "`scan`, two workers": scan_seconds(folder, len(files), "default", 2),
+        "`scan -m quick`, two workers": scan_seconds(folder, len(files), "quick", 2),
+        "`scan -m quick`, one worker": scan_seconds(folder, len(files), "quick", 1),
         "Decoding the excerpts alone, two workers": pool_seconds(importable.decode_excerpts, files),
         "Decoding all of each file alone, two workers": pool_seconds(importable.decode_whole, files[:32]),
-        "The tala pass alone, two workers": pool_seconds(hear_tala, [(0, bytes(path)) for path in files[:32]]),
+        "The tala pass alone, two workers": pool_seconds(importable.find_tala, files[:32]),
     }
     rows = [
         (name, f"{1000 * s:.0f} ms", f"{1 / s:.2f}", f"{seconds['Essentia'] / s:.1f}") for name, s in seconds.items()

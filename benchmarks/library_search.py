@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.common import TAALASH, measure, parser, percent, print_table
 from benchmarks.library_common import empty_home
 from taalash.core.storage import cache_dir
-from taalash.library import Library, Order, Query, records
+from taalash.library import Library, Order, Query, labels, records
 from taalash.library.places import Stamp
 from taalash.library.queries import open_index
 
@@ -41,19 +41,20 @@ def enlarge(library: Library, size: int) -> None:
             source = originals[number % len(originals)]
             tags = {"title": f"Song {number}", "artist": f"Artist {number // 40}", "album": f"Album {number // 10}"}
             path = Path("/music", tags["artist"], tags["album"], f"{tags['title']}.mp3")
-            track = records.place(index, None, path, b"", Stamp(number, number, number), tags)
+            track = records.place(index, None, path, Stamp(number, number, number), tags, volume=b"")
             records.copy_sound(index, source.id, track)
             records.update(index, track, recording=rng.bytes(16).hex(), duration=rng.uniform(120, 400))
             for (point,) in index.execute("SELECT point FROM points WHERE id = ?", (track,)).fetchall():
                 noisy = (np.frombuffer(point, np.int8) + rng.normal(0, 25, len(point))).clip(-127, 127)
                 index.execute("UPDATE points SET point = ? WHERE id = ?", (noisy.astype(np.int8).tobytes(), track))
-    for track in range(1, size, 200):
-        library.set_label(track, "thumri")
+        index.commit()
+        labelled = library.tracks(range(1, size, 200))
+        labels.give(index, library.folder, [labels.Change(track, "genre", "thumri") for track in labelled])
 
 
 def command_times(home: str, clip: Path, stranger: Path):
     commands = {
-        "`classify` of one clip": ["classify", clip],
+        "`classify -m quick` of one clip": ["classify", clip, "-m", "quick"],
         "`find --genre jazz -n 100`": ["find", "--genre", "jazz", "-n", "100"],
         "`find album 4711`": ["find", "album", "4711"],
         "`find --genre jazz`, all of them": ["find", "--genre", "jazz"],
@@ -75,6 +76,8 @@ def call_times(library: Library):
             library.count(jazz),
         ),
         "`genres`": library.genres,
+        "`families`": library.families,
+        "`albums`, the first 50": lambda: library.albums(limit=50),
         "`least_certain`": library.least_certain,
         "`similar`": lambda: library.similar(50_000),
         "`set_label`": lambda: library.set_label(50_000, "jazz"),
@@ -94,7 +97,7 @@ def main() -> None:
     arguments.add_argument("--only", choices=("quality", "speed"))
     options = arguments.parse_args()
     gtzan, scanned = (options.data / "gtzan").resolve(), Library(cache_dir("benchmarks", "gtzan-library"))
-    scanned.scan(gtzan)
+    scanned.scan(gtzan, "quick")
     if options.only != "speed":
         print_table(("Queries", "Clips", "Of the same genre"), quality(scanned, gtzan))
     if options.only == "quality":

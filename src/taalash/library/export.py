@@ -55,14 +55,15 @@ def _labelled_file(index: sqlite3.Connection, key: str, labelled: dict[str, sqli
     place = next((row for row in (*tracks, rows[0]) if _holds(index, row, key)), None)
     shown = place or rows[0]
     path = os.fsdecode(shown["path"])
+    reason = None
     if place is None:
         reason = _AWAY
     elif not present <= set(labelled) or len({row["genre"] for row in rows}) > 1:
         reason = _CUE_TRACK
     elif tracks and all(track["sound"] in ("silence", "too_short") for track in tracks):
         reason = _NO_SOUND
-    else:
-        reason = _BAD_NAME if printable(as_utf8(path)) != as_utf8(path) else None
+    elif printable(as_utf8(path)) != as_utf8(path):
+        reason = _BAD_NAME
     return LabelledFile(path, rows[0]["genre"], shown["artist"], shown["album"], reason)
 
 

@@ -86,7 +86,7 @@ def give(index: sqlite3.Connection, folder: Path, changes: Sequence[Change]) -> 
             if earlier != (change.label, origin) and (change.origin == "user" or earlier[1] != "user"):
                 row = (run, track.recording, kind, change.label, origin, *earlier)
                 if store.execute("INSERT OR IGNORE INTO history VALUES (?, ?, ?, ?, ?, ?, ?)", row).rowcount:
-                    _set(store, row[1], kind, change.label, origin)
+                    _set(store, track.recording, kind, change.label, origin)
                     noted = (now, os.fsencode(track.path), track.recording)
                     store.execute("UPDATE labels SET given = ?, path = ? WHERE recording = ?", noted)
                     is_changed = True

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from taalash.audio.discover import find_audio
 from taalash.core.errors import AudioError
@@ -52,9 +52,9 @@ def tracks_in(index: sqlite3.Connection, path: Path, *, with_tags: bool = False)
     return [_as_tagged(track, path, tags.get(track.recording or "", {} if track.part else whole)) for track in indexed]
 
 
-def _as_tagged(track: Track, path: Path, tags: dict[str, str]) -> Track:
+def _as_tagged(track: Track, path: Path, tags: dict[str, Any]) -> Track:
     shown = tags and tags | {"genre_tags": split_tags(tags["genre_tags"])}
-    return replace(track, path=str(path), **shown)  # type: ignore[arg-type]
+    return replace(track, path=str(path), **shown)
 
 
 def tracks_below(index: sqlite3.Connection, root: Path, *, with_tags: bool = False) -> tuple[list[Track], list[Path]]:

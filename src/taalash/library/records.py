@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from taalash.core.arrays import Floats
 
 TAG_COLUMNS = ("title", "artist", "album", "album_artist", "compilation", "genre_tags")
-_NO_TAGS = dict.fromkeys(TAG_COLUMNS) | {"compilation": False}
+_NO_TAGS: dict[str, Any] = dict.fromkeys(TAG_COLUMNS) | {"compilation": False}
 _SOUND_COLUMNS = (
     *("recording", "duration", "sound", "error", "status", "prediction", "guess", "family", "confidence"),
     *("tala", "tempo", "stated_tala", "stated_tempo"),

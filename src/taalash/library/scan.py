@@ -185,7 +185,8 @@ class Scan:
         self, held: sqlite3.Row | None, path: Path, stamp: Stamp, tags: dict[str, object], span: dict[str, object]
     ) -> int:
         where = {"volume": self._volume_of(path.parent), "sheets": self._sheets_in(str(path.parent))}
-        track = records.place(self._index, held and held["id"], path, stamp, tags, former_key=None, **where, **span)
+        number = held["id"] if held else None
+        track = records.place(self._index, number, path, stamp, tags, former_key=None, **where, **span)
         self._seen.add(track)
         return track
 

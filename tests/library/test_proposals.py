@@ -1,0 +1,87 @@
+"""Labels from names and tags. The model's answers are set here, so that only the rules are tested."""
+
+from pathlib import Path
+
+import pytest
+
+from taalash.core.results import Analysed, Result
+from taalash.library import Library, naming, records
+from taalash.library.places import Stamp
+from taalash.library.queries import open_index
+
+METAL = Result(None, "ok", "metal", {"metal": 0.95, "ghazal": 0.05}, family="rock and metal")
+CARNATIC = Result(None, "ok", "carnatic", {"carnatic": 0.95, "metal": 0.05}, family="indian classical")
+INDIAN = Result(None, "unsure", None, {"hindustani": 0.4, "bhajan": 0.3, "jazz": 0.3})
+WESTERN = Result(None, "unsure", None, {"jazz": 0.4, "blues": 0.3, "ghazal": 0.3})
+ONLY_FORMS = Result(None, "unsure", None, {"thumri": 0.6, "kajri": 0.4})
+
+
+@pytest.mark.parametrize(
+    ("path", "genre", "tala"),
+    [
+        ("Barsan Laagi (कजरी)", "kajri", None),
+        ("Tappa - Raag Kafi", "tappa", None),
+        ("03_thumri_bhairavi_deepchandi", "thumri", "deepchandi"),
+        ("Khyal in Ek Taal", "khayal", "ektaal"),
+        ("Semi-Classical/Girija Devi/Chaitee", "chaiti", None),
+        ("Hindustani/Thumri/Babul Mora", "thumri", None),
+        ("Thumri/Kajri - Barsan Laagi", "kajri", None),
+        ("Thumri & Dadra/Babul Mora", None, None),
+        ("Hindustani/Thumri, Kajri/Babul Mora", None, None),
+        ("Thumri & Dadra/Dadra - Mishra Gara", "dadra", None),
+        ("Mishra Khamaj Dadra", "dadra", None),
+        ("Thumri in Dadra", "thumri", "dadra"),
+        ("Ghazal (Dadra)", "ghazal", "dadra"),
+        ("Ghazals/Ranjish Hi Sahi (Dadra)", "ghazal", "dadra"),
+        ("Dadra Taal", None, "dadra"),
+        ("Raga Pahadi in Dadra", None, "dadra"),
+        ("Hori (Dhamar)", "hori", "dhamar"),
+        ("Dhun in Raga Pahadi", "dhun", None),
+        ("Pahadi Dhun (Keherwa)", "dhun", "keherwa"),
+        ("Apni Dhun Mein Rehta Hoon", None, None),
+        ("Ram Dhun", None, None),
+        ("Phir Bhi Dil Hai Hindustani", None, None),
+        ("Rupak Kulkarni - Yaman", None, None),
+        ("Yaman - Rupak", None, "rupak"),
+        ("Ghazal Srinivas - Live", None, None),
+        ("Carnatic Kirtan/Endaro", "carnatic", None),
+        ("Country Roads", None, None),
+        ("Jazz/Take Five", "jazz", None),
+        ("Indian Classical/Yaman", None, None),
+    ],
+)
+def test_what_a_name_says(path, genre, tala):
+    *folders, title = path.split("/")
+    found = naming.from_names([title], folders[::-1], "Ghazal Srinivas")
+    assert [named and named.name for named in found] == [genre, tala]
+
+
+@pytest.mark.parametrize(
+    ("name", "tags", "sound", "expected"),
+    [
+        ("Ghazal of Doom", None, METAL, (None, None)),
+        ("Ghazal in Rupak", None, WESTERN, (None, None)),
+        ("Ghazal in Rupak", None, INDIAN, ("ghazal", "rupak")),
+        ("Ghazal", None, ONLY_FORMS, (None, None)),
+        ("Ghazal", None, Result(None, "not_music"), (None, None)),
+        ("Rama Kirtan", None, CARNATIC, (None, None)),
+        ("Ghazal of Doom", "Metal", METAL, ("metal", None)),
+        ("Yaman", "Classical", CARNATIC, (None, None)),
+        ("Thumri", "Hindustani Classical", INDIAN, ("thumri", None)),
+        ("Thumri", "Ghazal", INDIAN, (None, None)),
+        ("x", "Chaitee;Teen Taal", INDIAN, ("chaiti", "teentaal")),
+        ("x", "Sohar", INDIAN, ("Sohar", None)),
+        ("x", "Thumir", INDIAN, (None, None)),
+        ("x", "=1+cmd", INDIAN, (None, None)),
+        ("x", "Unknown;www.ghazals.com;World;Indian", INDIAN, None),
+    ],
+)
+def test_the_sound_must_agree(tmp_path, name, tags, sound, expected):
+    library = Library(tmp_path)
+    with open_index(tmp_path) as index:
+        path = Path("/music", f"{name}.mp3")
+        track = records.place(index, None, path, Stamp(), {"genre_tags": tags}, volume=b"", recording="key")
+        records.store_analysis(index, track, "genre", "model", Analysed(sound))
+    rows = [proposal.to_dict() for proposal in library.proposals()]
+    assert [(row["label"], row["tala"]) for row in rows] == ([expected] if expected else [])
+    assert all(bool(row["note"]) == (expected == (None, None)) for row in rows)
