@@ -1,6 +1,6 @@
 """How often `taalash tala` is right on real recordings, and how often it names a tala where there is none.
 
-python -m benchmarks.tala_accuracy [--data ../shared/data] [--parts theka melody concert none rendered]
+python -m benchmarks.tala_accuracy [--data ../shared/data] [--parts theka melody concert none]
 """
 
 from collections import Counter
@@ -9,16 +9,14 @@ import numpy as np
 
 from benchmarks.common import parser, percent, print_table
 from recipes import made_noises
-from recipes.tala_studio import Studio, lehras, rows_of
+from recipes.tala.sources import lehras, rows_of
+from recipes.tala.studio import overlay
 from taalash.audio import find_audio, read_audio
 from taalash.core.executors import map_in_threads
 from taalash.datasets.load import load_dataset
 from taalash.evaluation.tala import read_annotation, timing_scores
-from taalash.tala.performance import perform
+from taalash.tala.drums import RATE
 from taalash.tala.recognise import find_tala
-from taalash.tala.render import overlay
-from taalash.tala.strokes import RATE
-from taalash.theory.talas import LOOKALIKES, TALAS
 
 HEADER = ("Recordings", "n", "Top-1", "Answered `ok`", "Wrong `ok`", "Tempo within 4 %", "Sam F-measure")
 
@@ -104,30 +102,8 @@ def none(data):
     print_table(("Sound", "n", "`ok`", "`unsure`", "`no_tala`"), rows)
 
 
-def rendered(data):
-    """New performances from the studio that made the training data: the range of tempo, and no proof of accuracy."""
-    rng = np.random.default_rng(2000)
-    studio = Studio(data, rng)
-
-    def row(title, talas, slowest, fastest, seconds):
-        played = (perform(tala, rng.uniform(slowest, fastest), seconds, rng=rng) for tala in talas)
-        results = hear(studio.record(performance, rng) for performance in played)
-        right = np.array([result.best == tala.name for tala, result in zip(talas, results, strict=True)])
-        answered = np.array([result.status == "ok" for result in results])
-        shares = map(percent, (right.mean(), answered.mean(), np.mean(answered & ~right)))
-        return f"{title}, {slowest} to {fastest}", f"{seconds} s", len(talas), *shares
-
-    known = list(TALAS.values())
-    rows = [
-        row("The nine talas", known * 4, 10, 40, 180),
-        *(row("The nine talas", known * 12, *tempos, 30) for tempos in ((40, 80), (80, 200), (200, 400))),
-        row("The seven lookalikes", LOOKALIKES * 12, 60, 200, 30),
-    ]
-    print_table(("Matras a minute", "Length", "n", "Top-1", "Answered `ok`", "Wrong `ok`"), rows)
-
-
 def main():
-    parts = {part.__name__: part for part in (theka, melody, concert, none, rendered)}
+    parts = {part.__name__: part for part in (theka, melody, concert, none)}
     arguments = parser(__doc__)
     arguments.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     options = arguments.parse_args()

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from recipes.tala.melody import synthesise_melody
 from taalash.audio import write_audio
-from taalash.tala.melody import synthesise_melody
+from taalash.tala.drums import RATE
 from taalash.tala.render import render_theka
-from taalash.tala.strokes import RATE
 
 
 @pytest.fixture(scope="session")

@@ -79,7 +79,7 @@ def test_no_output_replaces_a_recording_unasked(cli, rupak_file, tmp_path):
 
 def test_the_card(cli):
     card = cli("inspect", "tala", "--format", "json").document
-    assert len(card["labels"]) == 9 and card["parameters"] > 0 and card["format_version"] == 1
+    assert len(card["labels"]) == 9 and card["parameters"] > 0 and card["task"] == "tala"
 
 
 def test_evaluate_a_manifest_with_annotations(cli, rupak, rupak_file, tmp_path):
@@ -88,7 +88,7 @@ def test_evaluate_a_manifest_with_annotations(cli, rupak, rupak_file, tmp_path):
     (tmp_path / "rows.csv").write_text(
         "path,label,matras_per_minute,sam_times\n"
         f"{rupak_file},Rupak,144,{sams}\n{rupak_file},rupak,70,{half_wrong}\n"
-        f"{rupak_file},trital,,\n{rupak_file},jhoomra,,\n"
+        f"{rupak_file},trital,,\n{rupak_file},matta,,\n"
     )
     run = cli("evaluate", "tala", tmp_path / "rows.csv", "--format", "json", "--report", tmp_path / "r.html")
     figures = run.document

@@ -5,18 +5,24 @@ import pytest
 import soxr
 
 import taalash
+from recipes.tala.melody import synthesise_melody
+from recipes.tala.player import Player
+from recipes.tala.studio import overlay
 from taalash import demo
 from taalash.audio import write_audio
-from taalash.tala.drums import synthesise_kit
-from taalash.tala.melody import synthesise_melody
+from taalash.models.file import read_model_file
+from taalash.tala.drums import RATE, synthesise_kit
 from taalash.tala.performance import perform
-from taalash.tala.render import overlay, play, render_theka
-from taalash.tala.strokes import RATE
-from taalash.theory.talas import LOOKALIKES, TALAS, Tala
+from taalash.tala.render import play, render_theka
+from taalash.theory.talas import TALAS as EVERY
+from taalash.theory.talas import Tala
+
+TALAS = {name: EVERY[name] for name in read_model_file("tala").card["labels"]}
+LOOKALIKES = [tala for tala in EVERY.values() if tala.name not in TALAS]
 
 OTHER_CYCLES = (
-    Tala("nine", (1,), (), "dha dhin na dha tin na dhi dhi na"),
-    Tala("eleven", (1,), (), "dhi na dhi dhi na tin tin na dha.ge tirakita na"),
+    Tala("nine", "dha dhin na dha tin na dhi dhi na"),
+    Tala("eleven", "dhi na dhi dhi na tin tin na dha.ge tirakita na"),
 )
 
 
@@ -40,7 +46,7 @@ def test_tala_tempo_and_every_sam(name, tempo):
 def test_free_players_under_melody():
     right = 0
     for seed, name in enumerate(TALAS):
-        drums = render_theka(name, matras_per_minute=150, seconds=25, seed=seed, freely=True).samples
+        drums = play(Player(TALAS[name], 150, rng := np.random.default_rng(seed)).perform(25), synthesise_kit(rng), rng)
         right += find(overlay(drums, synthesise_melody(25, np.random.default_rng(seed)), decibels=0)).best == name
     assert right >= 8
 

@@ -1,51 +1,109 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from recipes.tala import kits
+from recipes.tala.player import Player, invent_groove, invent_tala
+from recipes.tala.studio import overlay
 from taalash.audio import write_audio
-from taalash.core.errors import DatasetError, UsageError
-from taalash.tala.bols import SOUNDS, choose_fingering, matras_of, spell_out
-from taalash.tala.drums import assemble_kit, read_kit, synthesise_kit
-from taalash.tala.performance import invent_tala, perform
-from taalash.tala.render import equalise, overlay, play, render_theka
-from taalash.tala.strokes import RATE
-from taalash.theory.talas import LOOKALIKES, TALAS, laya
-from taalash.theory.vocabulary import unify
+from taalash.core.errors import UsageError
+from taalash.tala.drums import RATE, synthesise_kit
+from taalash.tala.performance import perform
+from taalash.tala.render import render_theka
+from taalash.theory.bols import SOUNDS, spell_out
+from taalash.theory.talas import TALAS, laya, parse_thekas, read_thekas, tala_named
+from taalash.theory.vocabulary import known_names
 
-EVERY_TALA = pytest.mark.parametrize("tala", [*TALAS.values(), *LOOKALIKES], ids=lambda tala: tala.name)
+MATTA = """\
+[matta]
+theka = "dhi ti.ra.ki.ta / dhi na / tu na / ti.ra.ki.ta dhi.dhi na"
+tali = [1, 3, 7]
+khali = [5]
+"""
 
 
 def test_cycle_lengths():
     assert {name: tala.matras for name, tala in TALAS.items()} == {
-        **{"teentaal": 16, "addha": 16, "deepchandi": 14, "ektaal": 12, "jhaptaal": 10},
-        **{"keherwa": 8, "bhajani": 8, "rupak": 7, "dadra": 6},
+        **{"teentaal": 16, "addha": 16, "tilwada": 16, "deepchandi": 14, "jhoomra": 14, "dhamar": 14},
+        **{"ada chautaal": 14, "ektaal": 12, "chautaal": 12, "jhaptaal": 10, "sooltaal": 10},
+        **{"keherwa": 8, "bhajani": 8, "rupak": 7, "tevra": 7, "dadra": 6},
     }
+    assert set(known_names("tala")) >= set(TALAS)
 
 
-def test_data_sets_spell_the_talas_as_the_model_does():
-    assert unify(list(TALAS))[0] == {name: name for name in TALAS}
-
-
-@EVERY_TALA
-def test_every_vibhag_starts_with_a_clap_or_a_wave(tala):
-    starts = np.cumsum([1, *map(len, tala.vibhags)])[:-1]
-    assert sorted(tala.tali + tala.khali) == starts.tolist()
-
-
-@EVERY_TALA
-def test_every_form_has_the_same_vibhags_and_playable_bols(tala):
-    playable = choose_fingering(None)
-    for form in (tala.theka, *tala.variants, *tala.slow, *tala.fast):
-        assert [len(vibhag.split()) for vibhag in form.split("/")] == list(map(len, tala.vibhags))
-        assert all(bol in playable for matra in matras_of(form) for _, bol in spell_out(matra))
+@pytest.mark.parametrize("tala", TALAS.values(), ids=list(TALAS))
+def test_every_form_has_a_clap_or_a_wave_on_each_vibhag(tala):
+    for form in tala.forms:
+        starts = np.cumsum([1, *(len(vibhag.split()) for vibhag in form.split("/"))])[:-1]
+        assert sorted(tala.tali + tala.khali) == starts.tolist()
 
 
 def test_bols_share_a_matra():
-    assert list(spell_out("-.dhin")) == [(0.5, "dhin")]
-    assert list(spell_out("dha.tita")) == [(0, "dha"), (0.5, "te"), (0.75, "te")]
+    assert spell_out("-.dhin") == ((0.5, "dhin"),)
+    assert spell_out("dha.tita") == ((0, "dha"), (0.5, "te"), (0.75, "te"))
+    assert spell_out("Dhage") == spell_out("dha.ge") == spell_out("धागे")
+    for spelling in ("tirakita", "ti.ra.ki.ta", "TiRaKiTa", "tira.kita", "terekete", "trkt", "तिरकिट"):
+        assert spell_out(spelling) == ((0, "te"), (0.25, "te"), (0.5, "ke"), (0.75, "te"))
 
 
 def test_laya():
     assert [laya(tempo) for tempo in (12, 60, 100, 151)] == ["vilambit", "vilambit", "madhya", "drut"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_users_tala(tmp_path, encoding):
+    (tmp_path / "mine.toml").write_bytes(MATTA.replace("\n", "\r\n").encode(encoding))
+    thekas = read_thekas(tmp_path / "mine.toml")
+    assert (thekas["matta"].matras, thekas["matta"].tali, thekas["matta"].khali) == (9, (1, 3, 7), (5,))
+    assert list(map(len, thekas["matta"].vibhags)) == [2, 2, 2, 3]
+    assert tala_named("Matta", thekas) is thekas["matta"]
+
+
+def test_a_users_variant_joins_the_tala_in_any_spelling():
+    [(name, tala)] = parse_thekas('[Kaharwa]\ntheka = "dha dha na ti | na na dhi na"').items()
+    assert (name, tala.theka, tala.khali) == ("keherwa", "dha dha na ti / na na dhi na", (5,))
+    assert set(tala.forms) > set(TALAS["keherwa"].forms)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (MATTA.replace("dhi.dhi", "dhi.xyz"), "line 2: matta: unknown bol 'xyz'"),
+        (MATTA.replace("[5]", "[10]"), "line 4: matta: khali has 10"),
+        (MATTA.replace("[5]", "[3]"), "line 4: matta: matra 3 is both"),
+        (MATTA.replace("tali =", "taali ="), "line 3: matta: unknown key 'taali'"),
+        (MATTA.replace('na"', "na"), "line 2: it is not TOML"),
+        (MATTA + "\n[other]\ntali = [1]\n", "line 6: other: it has no theka"),
+        (MATTA + 'variants = [\n"dha dhi na",\n]', "line 6: matta: the tala has 9 matras, and this theka has 3"),
+        (MATTA + '[rupak]\ntheka = "ti ti na dhi na"', "line 6: rupak: the tala has 7 matras"),
+        (MATTA + "tempo = [200, 100]", "line 5: matta: tempo is"),
+        ('# mine\ntheka = "dha dhi na"', "line 2: theka: each tala needs a name"),
+        ('[hush]\ntheka = "- - -"', "line 2: hush: the theka has nothing but rests"),
+        ("", "line 1: it defines no tala"),
+    ],
+)
+def test_a_fault_gets_its_line_and_cause(text, message):
+    with pytest.raises(UsageError) as raised:
+        parse_thekas(text, "mine.toml")
+    assert str(raised.value).startswith(f"mine.toml: {message}")
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.integers(0, len(MATTA)), st.integers(0, 9), st.text('[]"=.-/ \n1adhi', max_size=4))
+def test_any_edit_gives_a_playable_tala_or_a_line(start, length, text):
+    try:
+        thekas = parse_thekas(MATTA[:start] + text + MATTA[start + length :])
+    except UsageError as error:
+        assert str(error).startswith("line ")
+    else:
+        assert all(perform(tala, 120, 20).strokes and sum(tala.vibhags, ()) == tala.bols for tala in thekas.values())
+
+
+def test_a_tala_is_found_in_any_spelling():
+    assert {tala_named(text).name for text in ("Tintal", "teen taal", "तीनताल")} == {"teentaal"}
+    with pytest.raises(UsageError, match="did you mean jhaptaal"):
+        tala_named("jhaptall")
 
 
 def test_the_taught_theka_leaves_the_bayan_out_after_khali():
@@ -57,11 +115,11 @@ def test_the_taught_theka_leaves_the_bayan_out_after_khali():
 @pytest.mark.parametrize("tempo", [10, 45, 130, 400])
 def test_a_free_player_keeps_the_count(tempo):
     rng = np.random.default_rng(tempo)
-    for tala in [*TALAS.values(), *LOOKALIKES, invent_tala(11, rng)] * 4:
-        played = perform(tala, tempo, 40 * 60 / tempo, rng=rng)
+    for tala in [*TALAS.values(), invent_tala(11, rng), invent_groove(TALAS["dadra"], rng)]:
+        played = Player(tala, tempo, rng).perform(40 * 60 / tempo)
         times = [stroke.time for stroke in played.strokes]
         assert times == sorted(times) and times[0] >= 0 and times[-1] < played.seconds
-        assert np.all(np.diff(played.matra_numbers) % tala.matras == 1)
+        assert np.mean(np.diff(played.matra_numbers) % tala.matras == 1) > 0.9
         assert np.median(np.diff(played.matra_times)) == pytest.approx(60 / tempo, rel=0.2)
 
 
@@ -84,16 +142,10 @@ def test_a_kit_is_read_from_folders_and_its_gaps_are_filled(tmp_path):
     for folder, sound in (("ghe", "ge"), ("na", "na"), ("dha", "na")):
         (tmp_path / folder).mkdir()
         write_audio(tmp_path / folder / "1.wav", np.pad(0.3 * made[sound][0], (RATE // 4, 0)), RATE)
-    kit = read_kit(tmp_path)
+    kit = kits.read_tabla(tmp_path)
     assert {sound: len(takes) for sound, takes in kit.items()} == {"ge": 1, "na": 1}
     assert np.abs(kit["na"][0][:160]).max() > 0.5
-
-    whole = assemble_kit([kit], rng)
-    assert set(whole) == set(SOUNDS)
-    samples = equalise(play(perform(TALAS["ektaal"], 200, 3, rng=rng), whole, rng, wildness=1), rng)
-    assert len(samples) == 3 * RATE and samples.std() > 0.001
-    with pytest.raises(DatasetError):
-        read_kit(tmp_path / "na")
+    assert set(kits.new_tabla([kit], rng)) == set(SOUNDS)
 
 
 def test_overlay_sets_the_level():

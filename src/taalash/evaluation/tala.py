@@ -11,15 +11,14 @@ import numpy as np
 
 from taalash.core.arrays import Floats
 from taalash.core.errors import DatasetError
-from taalash.core.executors import map_in_threads
 from taalash.core.progress import Progress, no_progress
 from taalash.core.results import Result
 from taalash.datasets.dataset import Example
 from taalash.datasets.load import DatasetLike, load_dataset
-from taalash.evaluation.evaluate import stranger_notes
-from taalash.evaluation.result import Case, Evaluation, score
+from taalash.evaluation.result import Case, Evaluation, score, unknown_class_notes
 from taalash.models.file import read_model_file
-from taalash.tala.recognise import find_tala
+from taalash.tala.analysis import TalaAnalysis
+from taalash.tala.recognise import find_talas
 from taalash.tala.result import TalaResult
 from taalash.theory.talas import TALAS
 
@@ -67,7 +66,7 @@ def evaluate_tala(data: DatasetLike, *, progress: Progress = no_progress) -> Tal
         raise DatasetError(f"none of its classes is one of the talas: {', '.join(TALAS)}", dataset.source)
     annotations = [read_annotation(example) for example in dataset.examples]
     results = []
-    for result in map_in_threads(find_tala, [example.path for example in dataset.examples]):
+    for result in find_talas([example.path for example in dataset.examples], TalaAnalysis()):
         results.append(result)
         progress("Finding talas", len(results), len(dataset.examples))
 
@@ -86,7 +85,7 @@ def evaluate_tala(data: DatasetLike, *, progress: Progress = no_progress) -> Tal
         arch=card["arch"],
         parameters=card["parameters"],
         seconds=round(time.perf_counter() - began, 2),
-        notes=[*dataset.notes, *stranger_notes(cases, list(TALAS))],
+        notes=[*dataset.notes, *unknown_class_notes(cases, list(TALAS))],
         card=card,
     )
     return TalaEvaluation(

@@ -7,17 +7,17 @@ sections; within a section a second path, through the grids, follows the tempo f
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from taalash.core.arrays import Bools, Floats, Ints
-from taalash.core.executors import map_in_threads
 from taalash.tala.grids import read_grid
 from taalash.tala.pulse import TEMPO_BANDS, both_phases, track_pulse
-from taalash.tala.result import Section
-from taalash.tala.strokes import THREADS, Strokes
-from taalash.theory.talas import TALAS, Tala
+from taalash.tala.result import TalaSection as Section
+from taalash.tala.strokes import Strokes
+from taalash.theory.talas import Tala
 
 _FEWEST_BEATS = 4
 
@@ -44,11 +44,13 @@ class _Evidence:
     beliefs: Floats
 
 
-def decode(strokes: Strokes, seconds: float, network: Callable[[Floats], Floats]) -> list[Section]:
+def decode(
+    strokes: Strokes, seconds: float, network: Callable[[Floats], Floats], known: list[Tala], spread: Any
+) -> list[Section]:
     """Sections that cover the recording. `network` is the one that `read_grid` takes."""
     edges = np.linspace(0, seconds, max(1, round(seconds)) + 1)
     drummed = _drummed(strokes, edges)
-    evidence = _gather(strokes, edges, network) if drummed.any() else None
+    evidence = _gather(strokes, edges, network, known, spread) if drummed.any() else None
     if evidence is None:
         return [Section(status="no_tala", start=0.0, end=round(seconds, 3))]
     talas = evidence.beliefs[:, :, :-1].max(axis=1) * drummed[:, None]
@@ -58,7 +60,7 @@ def decode(strokes: Strokes, seconds: float, network: Callable[[Floats], Floats]
     for steps in _runs(np.where(drummed, path, -1)):
         start, end = np.round(edges[[steps.start, steps.stop]], 3).tolist()
         blank = Section(status="no_tala", start=start, end=end)
-        section = _judge(blank, evidence, strokes, steps) if drummed[steps.start] else blank
+        section = _judge(blank, evidence, strokes, steps, known) if drummed[steps.start] else blank
         if sections and sections[-1].status == section.status == "no_tala":
             section = replace(section, start=sections.pop().start)
         sections.append(section)
@@ -91,16 +93,18 @@ def _drummed(strokes: Strokes, edges: Floats) -> Bools:
     return drummed
 
 
-def _gather(strokes: Strokes, edges: Floats, network: Callable[[Floats], Floats]) -> _Evidence | None:
+def _gather(
+    strokes: Strokes, edges: Floats, network: Callable[[Floats], Floats], known: list[Tala], spread: Any
+) -> _Evidence | None:
     def read(grid: tuple[int, Floats]) -> tuple[int, Floats, Ints, Floats]:
         band, beats = grid
-        reading = read_grid(strokes, beats, network)
+        reading = read_grid(strokes, beats, network, known)
         return band, beats, reading.matras, _by_step(np.column_stack([reading.support, reading.unknown]), beats, edges)
 
     seconds = float(edges[-1])
     grids: list[Floats] = []
     bands, matras = [], []
-    beliefs = np.zeros((len(edges) - 1, 2 * TEMPO_BANDS, len(TALAS) + 1), np.float32)
+    beliefs = np.zeros((len(edges) - 1, 2 * TEMPO_BANDS, len(known) + 1), np.float32)
     # Tracking holds the interpreter's lock and the network does not, so one grid is read while the next is laid.
     laid = (
         (band, beats)
@@ -108,7 +112,7 @@ def _gather(strokes: Strokes, edges: Floats, network: Callable[[Floats], Floats]
         for beats in both_phases(track_pulse(strokes, seconds, band), seconds)
         if len(beats) >= _FEWEST_BEATS
     )
-    for band, beats, places, by_step in map_in_threads(read, laid, workers=THREADS):
+    for band, beats, places, by_step in spread(read, laid):
         beliefs[:, len(grids)] = by_step
         bands.append(band)
         grids.append(beats)
@@ -124,7 +128,7 @@ def _by_step(values: Floats, beats: Floats, edges: Floats) -> Floats:
     return np.asarray(np.diff(totals, axis=0) / (edges[1] - edges[0]))
 
 
-def _judge(blank: Section, evidence: _Evidence, strokes: Strokes, steps: slice) -> Section:
+def _judge(blank: Section, evidence: _Evidence, strokes: Strokes, steps: slice, known: list[Tala]) -> Section:
     """Name the tala of a drummed stretch, and say whether the name can be trusted."""
     beliefs = evidence.beliefs[steps]
     apart = np.abs(evidence.bands[:, None] - evidence.bands)
@@ -137,7 +141,7 @@ def _judge(blank: Section, evidence: _Evidence, strokes: Strokes, steps: slice) 
     clarity = _clarity(strokes, blank)
     if means[best] < np.interp(clarity, _CLARITIES, _BELIEFS_NEEDED):
         return blank
-    tala = list(TALAS.values())[best]
+    tala = known[best]
     times, places = _follow(evidence, steps, paths[best], best)
     times = _settle(times, strokes)
 
@@ -153,8 +157,11 @@ def _judge(blank: Section, evidence: _Evidence, strokes: Strokes, steps: slice) 
     return replace(
         blank,
         status="unsure" if reason else "ok",
+        label=None if reason else tala.name,
+        best_guess=tala,
+        matras=tala.matras,
         reason=reason,
-        scores={list(TALAS)[k]: round(float(shares[k]), 8) for k in np.argsort(-shares, kind="stable")},
+        scores={known[k].name: round(float(shares[k]), 8) for k in np.argsort(-shares, kind="stable")},
         matras_per_minute=_tempo(times, tala),
         matra_times=tuple(np.round(times, 3).tolist()),
         matra_numbers=tuple((places + 1).tolist()),

@@ -7,16 +7,12 @@ import numpy as np
 
 from taalash.core.arrays import Floats, Ints
 from taalash.tala.strokes import TRAITS, Strokes
-from taalash.theory.talas import TALAS
+from taalash.theory.talas import Tala
 
 _SLOTS = 8
 _LAGS = (*range(1, 19), 20, 24, 28, 32)
 FEATURES = _SLOTS * len(TRAITS) + len(_LAGS) + 2
 
-FIRST_STATE = dict(zip(TALAS, np.cumsum([0, *(tala.matras for tala in TALAS.values())]).tolist(), strict=False))
-"""Where each tala's matras start among the network's outputs."""
-
-STATES = sum(tala.matras for tala in TALAS.values())
 KINDS = ("known", "unknown", "off")
 """The outputs after the states: the beat is a matra of a known tala, of another cycle, or no matra at all."""
 
@@ -61,19 +57,19 @@ def describe_beats(strokes: Strokes, beats: Floats) -> Floats:
     return np.column_stack([*parts, tempo, np.ones(len(beats))]).clip(0, 1).astype(np.float32)
 
 
-def read_grid(strokes: Strokes, beats: Floats, network: Callable[[Floats], Floats]) -> Reading:
-    """Follow every tala along a grid. `network` maps `describe_beats` to (beats, STATES + len(KINDS))."""
-    matras = np.empty((len(beats), len(TALAS)), np.int8)
+def read_grid(strokes: Strokes, beats: Floats, network: Callable[[Floats], Floats], talas: list[Tala]) -> Reading:
+    """Follow every tala along a grid. `network` maps `describe_beats` to (beats, states + len(KINDS))."""
+    matras = np.empty((len(beats), len(talas)), np.int8)
     support, unknown = np.empty(matras.shape, np.float32), np.empty(len(beats), np.float32)
     for start in range(0, len(beats), _PIECE):
         first = max(0, start - _MARGIN)
         beliefs = network(describe_beats(strokes, beats[first : start + _PIECE + _MARGIN]))
         into, own = slice(start, start + _PIECE), slice(start - first, start - first + _PIECE)
-        unknown[into] = beliefs[own, STATES + 1]
+        unknown[into] = beliefs[own, -2]
         # An odd form of a known theka may pass for an unknown cycle, and should still get its best guess.
-        is_matra = beliefs[:, STATES, None] + 0.5 * beliefs[:, STATES + 1, None]
-        for column, (name, tala) in enumerate(TALAS.items()):
-            states = beliefs[:, FIRST_STATE[name] :][:, : tala.matras] * is_matra
+        is_matra = beliefs[:, -3, None] + 0.5 * beliefs[:, -2, None]
+        for column, tala in enumerate(talas):
+            states = beliefs[:, sum(one.matras for one in talas[:column]) :][:, : tala.matras] * is_matra
             places = _steady_count(states)
             matras[into, column] = places[own]
             support[into, column] = states[np.arange(len(states)), places][own]

@@ -1,17 +1,22 @@
 """A result as something to practise with: a label track, and the recording with its claps sounded."""
 
-import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from taalash.audio import Audio, Source, open_audio, write_audio
+from taalash.audio import Audio, Source, open_audio
+from taalash.audio.encode import encode_audio
 from taalash.core.arrays import Floats
 from taalash.core.exports import write_label_track
+from taalash.core.outputs import writing_output
+from taalash.core.storage import PathLike
 from taalash.tala.result import TalaResult
 
 _CLICK_RATE = 44_100
+_BELL_HZ, _BELL_DECAY_SECONDS = (2100, 3350), 0.035
+_MUSIC_GAIN = 0.65  # leaves room for the bell
 
 
 class Mark(NamedTuple):
@@ -23,38 +28,41 @@ class Mark(NamedTuple):
 
 
 def marks_of(result: TalaResult) -> Iterator[Mark]:
-    """Every sam, tali and khali of every section that has a best guess, in order."""
+    """Every sam, tali and khali, in order. A cycle whose theka is unknown has only its start."""
     for section in result.sections:
-        if tala := section.best_guess:
-            for time, matra in zip(section.matra_times, section.matra_numbers, strict=True):
-                if matra == 1:
-                    yield Mark(time, "sam", matra)
-                elif matra in tala.tali + tala.khali:
-                    yield Mark(time, "tali" if matra in tala.tali else "khali", matra)
+        tala = section.best_guess
+        for time, matra in zip(section.matra_times, section.matra_numbers, strict=True):
+            if matra == 1:
+                yield Mark(time, "sam", matra)
+            elif tala and matra in tala.tali + tala.khali:
+                yield Mark(time, "tali" if matra in tala.tali else "khali", matra)
 
 
-def write_labels(result: TalaResult, path: str | os.PathLike[str]) -> None:
-    """Write the sections and their sams, talis and khalis as a label track."""
+def write_labels(result: TalaResult, path: PathLike) -> None:
+    """Write the sections, their sams, talis and khalis, and the cycles with a slip as a label track."""
     labels = [(section.start, section.end, section.summary) for section in result.sections]
     labels += [(time, time, kind if kind == "sam" else f"{kind} {matra}") for time, kind, matra in marks_of(result)]
+    for section in result.sections:
+        slips = (cycle for cycle in section.cycles if cycle.matras != section.matras)
+        labels += [(cycle.start, cycle.end, f"{cycle.matras} matras played") for cycle in slips]
     write_label_track(sorted(labels, key=lambda label: label[0]), path)
 
 
-def write_click(
-    result: TalaResult, source: Source, path: str | os.PathLike[str], *, sample_rate: int | None = None
-) -> None:
+def write_click(result: TalaResult, source: Source, path: PathLike, *, sample_rate: int | None = None) -> None:
     """Write the recording in mono with a bell on every sam, in the format that the suffix of `path` names."""
     sams = np.array([mark.time for mark in marks_of(result) if mark.kind == "sam"])
-    with open_audio(source, sample_rate) as audio:
-        write_audio(path, _with_bells(audio, np.round(sams * _CLICK_RATE).astype(int)), _CLICK_RATE)
+    with open_audio(source, sample_rate) as audio, writing_output(path) as scratch, scratch.open("wb") as file:
+        encode_audio(file, _with_bells(audio, sams), _CLICK_RATE, Path(path).suffix[1:].lower())
 
 
-def _with_bells(audio: Audio, starts: Floats) -> Iterator[Floats]:
+def _with_bells(audio: Audio, sam_times: Floats) -> Iterator[Floats]:
+    starts = np.round(sam_times * _CLICK_RATE).astype(int)
     time = np.arange(_CLICK_RATE // 5) / _CLICK_RATE
-    bell = 0.175 * (np.sin(2 * np.pi * 2100 * time) + np.sin(2 * np.pi * 3350 * time)) * np.exp(-time / 0.035)
+    bell = np.sin(2 * np.pi * np.outer(_BELL_HZ, time)).mean(axis=0) * np.exp(-time / _BELL_DECAY_SECONDS)
+    bell *= 1 - _MUSIC_GAIN
     position = 0
     for block in audio.stream(_CLICK_RATE):
-        mixed = 0.65 * block  # leaves room for the bell
+        mixed = _MUSIC_GAIN * block
         for start in starts[(starts > position - len(bell)) & (starts < position + len(block))] - position:
             heard = bell[max(0, -start) : len(block) - start]
             mixed[max(0, start) :][: len(heard)] += heard

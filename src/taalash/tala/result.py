@@ -1,41 +1,53 @@
 """What tala recognition answers."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
-from taalash.theory.talas import TALAS, Tala, laya
+from taalash.core.results import Answer, Result, Section, Status
+from taalash.theory.talas import Tala, laya
 
-TalaStatus = Literal["ok", "unsure", "no_tala", "not_music", "too_short", "error"]
+TalaStatus = Status
+_TEMPO_CHANGE_WORTH_A_WORD = 0.05
+_JITTER_WORTH_A_WORD_MS = 20
+_SLIPS_NAMED = 3
+_SPEED_NAMES = {2: "dugun", 4: "chaugun"}
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """One whole cycle, from a sam to the next, in seconds."""
+
+    start: float
+    end: float
+    matras: int
+    """How many were played, which after a slip is not the tala's number."""
+    matras_per_minute: float
+    jitter_ms: float | None
+    """The root mean square distance of the matras' strokes from an even beat. None with too few strokes to tell."""
+    steadiness: float | None
+    """The same from 1, a machine's, to 0, a quarter of a matra."""
+    speed: int = 1
+    """2 in dugun and 4 in chaugun."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answer:
-    """`label` is set only when `status` is `ok`. The rest describes `best_guess`, for `unsure` too."""
+class TalaAnswer(Answer):
+    """The cycle of a recording or a section. For `unsure`, it is that of the best guess."""
 
-    status: TalaStatus
-    scores: dict[str, float] | None = None
+    best_guess: Tala | None = field(default=None, repr=False)
+    """The tala whose bols, talis and khalis fit `matra_numbers`. None for a cycle whose theka is unknown."""
+    matras: int | None = None
+    """The length of the cycle."""
+    confidence: float | None = None
+    """The probability that `best_guess` is right."""
     matras_per_minute: float | None = None
     matra_times: tuple[float, ...] = field(default=(), repr=False)
     """Seconds from the start of the recording."""
     matra_numbers: tuple[int, ...] = field(default=(), repr=False)
-    """The place in the cycle of each of `matra_times`; 1 is sam."""
+    """The place in the cycle of each of `matra_times`; 1 is sam, and 0 a matra that was added."""
+    cycles: tuple[Cycle, ...] = field(default=(), repr=False)
     reason: str | None = None
-    """Why the answer is `unsure`."""
-
-    @property
-    def best_guess(self) -> Tala | None:
-        """The tala with the highest score."""
-        return TALAS[max(self.scores, key=self.scores.__getitem__)] if self.scores else None
-
-    @property
-    def best(self) -> str | None:
-        """The name of `best_guess`."""
-        return self.best_guess.name if self.best_guess else None
-
-    @property
-    def label(self) -> str | None:
-        """The name of the tala, if it can be trusted."""
-        return self.best if self.status == "ok" else None
+    """Why no tala is named."""
 
     @property
     def sam_times(self) -> list[float]:
@@ -48,31 +60,60 @@ class Answer:
         return laya(self.matras_per_minute) if self.matras_per_minute else None
 
     @property
+    def caption(self) -> str:
+        """The answer in a few words, such as `rupak`, `unsure: rupak?` or `a cycle of 9`."""
+        return f"a cycle of {self.matras}" if self.matras and not self.best_guess else super().caption
+
+    @property
     def summary(self) -> str:
-        """The answer in a few words, such as `rupak, 120 matras a minute (madhya)`."""
-        if self.best_guess is None:
-            return self.status.replace("_", " ")
-        name = self.label or f"unsure, perhaps {self.best_guess.name}"
+        """The same with its tempo, such as `rupak, 120 matras a minute (madhya)`."""
+        name = f"unsure, perhaps {self.best}" if self.best_guess and not self.label else self.caption
         return f"{name}, {self.matras_per_minute:.0f} matras a minute ({self.laya})" if self.laya else name
+
+    @property
+    def playing(self) -> str | None:
+        """How the cycles went, such as `7 cycles, speeding up from 95 to 145, cycle 3 (0:17) has 15 matras`."""
+        if not self.cycles:
+            return None
+        remarks = []
+        tempos = [cycle.matras_per_minute / cycle.speed for cycle in self.cycles]
+        if max(tempos) > min(tempos) * (1 + _TEMPO_CHANGE_WORTH_A_WORD):
+            if abs(tempos[-1] - tempos[0]) < (max(tempos) - min(tempos)) / 2:
+                remarks.append(f"tempo between {min(tempos):.0f} and {max(tempos):.0f}")
+            else:
+                trend = "speeding up" if tempos[-1] > tempos[0] else "slowing down"
+                remarks.append(f"{trend} from {tempos[0]:.0f} to {tempos[-1]:.0f}")
+        speeds = [cycle.speed for cycle in self.cycles]
+        remarks += [f"{speeds.count(speed)} in {name}" for speed, name in _SPEED_NAMES.items() if speed in speeds]
+        jitters = sorted(cycle.jitter_ms for cycle in self.cycles if cycle.jitter_ms is not None)
+        if jitters and (typical := jitters[len(jitters) // 2]) > _JITTER_WORTH_A_WORD_MS:
+            remarks.append(f"uneven by {typical:.0f} ms")
+        slips = [(number, cycle) for number, cycle in enumerate(self.cycles, start=1) if cycle.matras != self.matras]
+        for number, cycle in slips[:_SLIPS_NAMED]:
+            minute, second = divmod(int(cycle.start), 60)
+            remarks.append(f"cycle {number} ({minute}:{second:02}) has {cycle.matras} matras")
+        if len(slips) > _SLIPS_NAMED:
+            remarks.append(f"{len(slips) - _SLIPS_NAMED} more slips")
+        return ", ".join([f"{len(self.cycles)} cycle{'s' * (len(self.cycles) > 1)}", *(remarks or ["steady"])])
 
     def _row(self) -> dict[str, Any]:
         return {
             "status": self.status,
             "label": self.label,
             "scores": self.scores,
+            "confidence": self.confidence,
+            "matras": self.matras,
             "matras_per_minute": self.matras_per_minute,
             "laya": self.laya,
             "sam_times": self.sam_times,
+            "cycles": [asdict(cycle) for cycle in self.cycles],
             "reason": self.reason,
         }
 
 
 @dataclass(frozen=True, kw_only=True)
-class Section(Answer):
-    """A stretch in one tala, or in none, from `start` to `end` in seconds."""
-
-    start: float
-    end: float
+class TalaSection(TalaAnswer, Section):
+    """A stretch in one tala, or in none."""
 
     def to_dict(self) -> dict[str, Any]:
         """The section as JSON values."""
@@ -80,22 +121,19 @@ class Section(Answer):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TalaResult(Answer):
-    """The answer for a recording: that of its longest section in a tala, and all the `sections` in order."""
+class TalaResult(TalaAnswer, Result):
+    """The answer for a recording, which is that of its `main` section, and all the `sections` in order."""
 
-    path: str | None = None
-    duration: float | None = None
-    sections: tuple[Section, ...] = ()
-    error: str | None = None
-    warnings: tuple[str, ...] = ()
+    sections: tuple[TalaSection, ...] = ()
+    main: TalaSection | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The row that the command line and the HTTP API give."""
-        sections = [section.to_dict() for section in self.sections]
         return {
             "path": self.path,
             **self._row(),
-            "sections": sections,
+            "family": self.family,
+            "sections": [section.to_dict() for section in self.sections],
             "duration": self.duration,
             "error": self.error,
             "warnings": list(self.warnings),

@@ -1,21 +1,19 @@
 """The first stage: from samples to a list of drum strokes."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
+from taalash.audio.framing import frames as cut
 from taalash.audio.mel import power_spectrogram
 from taalash.core.arrays import Floats
-from taalash.core.executors import map_in_threads
-from taalash.tala.bols import SOUNDS
+from taalash.theory.bols import SOUNDS
 
 RATE = 16_000
 """Samples a second of everything rendered or recognised."""
-
-THREADS = 2
-"""For one recording. More would gain little against the interpreter's lock, and each holds memory."""
 
 HOP = 160
 BANDS = 72
@@ -46,7 +44,7 @@ def spectra(samples: Floats) -> Floats:
     return np.stack(levels).astype(np.float32)
 
 
-def hear_strokes(blocks: Iterable[Floats], network: Callable[[Floats], Floats]) -> tuple[Strokes, float]:
+def hear_strokes(blocks: Iterable[Floats], network: Callable[[Floats], Floats], spread: Any) -> tuple[Strokes, float]:
     """The strokes in a stream at `RATE`, and its length in seconds.
 
     `network` maps `spectra` to traits, (frames, len(TRAITS)).
@@ -55,8 +53,9 @@ def hear_strokes(blocks: Iterable[Floats], network: Callable[[Floats], Floats]) 
     def hear(chunk: Floats) -> tuple[int, Floats, Floats]:
         return len(chunk), *pick_strokes(network(spectra(np.pad(chunk, (0, 4 * HOP)))))
 
+    chunks = (frame.samples for frame in cut(blocks, _CHUNK * HOP, context=_MARGIN * HOP))
     times, traits, length = [np.empty(0)], [np.empty((0, len(TRAITS)), np.float32)], 0
-    for index, (size, frames, found) in enumerate(map_in_threads(hear, _chunks(blocks), workers=THREADS)):
+    for index, (size, frames, found) in enumerate(spread(hear, chunks)):
         first = index * _CHUNK - _MARGIN
         length = first * HOP + size
         own = (frames >= _MARGIN - (2 if index == 0 else 0)) & (frames < _MARGIN + _CHUNK)
@@ -72,20 +71,6 @@ def pick_strokes(traits: Floats) -> tuple[Floats, Floats]:
     is_peak = (centre > np.maximum(far_left, left)) & (centre >= np.maximum(right, far_right))
     peaks = np.flatnonzero(is_peak & (centre > _FAINTEST))
     return peaks + (right - left)[peaks] / (left + centre + right)[peaks], traits[peaks]
-
-
-def _chunks(blocks: Iterable[Floats]) -> Iterator[Floats]:
-    """Stretches of `_CHUNK` frames with a margin on both sides; the last may be shorter."""
-    held: Floats = np.zeros(_MARGIN * HOP, np.float32)
-    size = (_CHUNK + 2 * _MARGIN) * HOP
-    for block in blocks:
-        held = np.concatenate([held, block])
-        while len(held) >= size:
-            yield held[:size]
-            held = held[_CHUNK * HOP :]
-    while len(held) > _MARGIN * HOP:
-        yield held
-        held = held[_CHUNK * HOP :]
 
 
 @cache

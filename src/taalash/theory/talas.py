@@ -1,11 +1,27 @@
-"""The talas and their thekas.
+"""Talas and their thekas: the built-in ones in `talas.toml`, and users' own in the same form.
 
-A theka is written a matra a word. `-` is a rest, bols joined by a dot share a matra equally, and `/` ends a
-vibhag. The first theka of a tala is the taught one; the variants are common ways of playing it. Schools
-differ, and no musician has checked this list.
+A theka is written a matra a word. `-` is a rest, bols joined by a dot share a matra equally, and `/` ends a vibhag.
 """
 
-from dataclasses import dataclass
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
+
+from taalash.core.errors import UsageError
+from taalash.core.storage import PathLike
+from taalash.theory.bols import READINGS, matras_of, spell_out
+from taalash.theory.vocabulary import tala_name, tala_spellings
+
+FEWEST_MATRAS, MOST_MATRAS = 3, 32
+MOST_THEKAS = 500
+MAX_FILE_BYTES = 2**18
+_VILAMBIT_UP_TO, _MADHYA_UP_TO = 60, 150  # matras a minute
+_FORM_KEYS = ("variants", "slow", "fast")
+_KEYS = ("theka", "tali", "khali", *_FORM_KEYS, "tempo", "songs")
 
 
 @dataclass(frozen=True)
@@ -13,232 +29,187 @@ class Tala:
     """A rhythmic cycle. `tali` (claps) and `khali` (waves) count matras from 1, which is sam."""
 
     name: str
-    tali: tuple[int, ...]
-    khali: tuple[int, ...]
     theka: str
+    """As it is taught. `variants` are other ways to play it, and `slow` and `fast` those of one end of its range."""
+    tali: tuple[int, ...] = (1,)
+    khali: tuple[int, ...] = ()
     variants: tuple[str, ...] = ()
     slow: tuple[str, ...] = ()
     fast: tuple[str, ...] = ()
-    usual_tempo: tuple[float, float] = (60, 240)
-    lilts: bool = False
-    """Whether players swing it, as they do the talas of light music."""
+    tempo: tuple[float, float] = (50, 300)
+    """Its usual range, in matras a minute."""
+    songs: bool = False
+    """Whether a song with a cycle of this length is in this tala, whatever pattern its drummer plays."""
 
     @property
-    def vibhags(self) -> tuple[tuple[str, ...], ...]:
-        """The bols of the taught theka, a string a matra, grouped by vibhag."""
-        return tuple(tuple(vibhag.split()) for vibhag in self.theka.split("/"))
+    def forms(self) -> tuple[str, ...]:
+        """Every written way to play it, the taught one first."""
+        return (self.theka, *self.variants, *self.slow, *self.fast)
 
     @property
     def bols(self) -> tuple[str, ...]:
         """The bols of the taught theka, a string a matra."""
-        return tuple(bol for vibhag in self.vibhags for bol in vibhag)
+        return tuple(matras_of(self.theka))
 
     @property
     def matras(self) -> int:
         """The length of the cycle."""
         return len(self.bols)
 
+    @property
+    def vibhags(self) -> tuple[tuple[str, ...], ...]:
+        """`bols`, cut at every `/`, tali and khali."""
+        cuts = sorted({*_vibhag_starts(self.theka), *self.tali, *self.khali, self.matras + 1})
+        return tuple(self.bols[start - 1 : stop - 1] for start, stop in pairwise(cuts))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What is needed to draw it, as JSON values."""
+        return {"vibhags": [list(bols) for bols in self.vibhags], "tali": list(self.tali), "khali": list(self.khali)}
+
 
 def laya(matras_per_minute: float) -> str:
     """The tempo class: vilambit up to 60 matras a minute, madhya up to 150, drut above."""
-    if matras_per_minute <= 60:
+    if matras_per_minute <= _VILAMBIT_UP_TO:
         return "vilambit"
-    return "madhya" if matras_per_minute <= 150 else "drut"
+    return "madhya" if matras_per_minute <= _MADHYA_UP_TO else "drut"
 
 
-_KNOWN = (
-    Tala(
-        "teentaal",
-        tali=(1, 5, 13),
-        khali=(9,),
-        theka="dha dhin dhin dha / dha dhin dhin dha / dha tin tin ta / ta dhin dhin dha",
-        variants=(
-            "dha dhin dhin dha / dha dhin dhin dha / dha tin tin ta / tita dhin dhin dha",
-            "dha dhin dhin dha / dha dhin dhin dha / na tin tin na / na dhin dhin dha",
-            "dha dhin dhin dha / dha.ge dhin dhin dha / dha.ge tin tin ta / ta.ke dhin dhin dha",
-            "dha dhin dhin dha / dha dhin dhin dha / dha tin tin ta / tirakita dhin dhin dha",
-        ),
-        slow=(
-            "dha dhin dhin dha.dha / dha.tita dhin dhin dha.dha / dha.tita tin tin ta.ta / tirakita dhin dhin dha.dha",
-            "dha.-.-.ke dhin dhin dha.-.ge.ge / dha.tirakita dhin dhin dha.-.ge.ge"
-            " / dha.tirakita tin tin ta.-.ke.ke / ta.tirakita dhin dhin.-.-.ke dha.dha.tita.tita",
-        ),
-        fast=(
-            "na dhin dhin na / na dhin dhin na / na tin tin na / na dhin dhin na",
-            "dha dhin dhin na / dha dhin dhin na / dha tin tin na / ta dhin dhin na",
-        ),
-        usual_tempo=(25, 400),
-    ),
-    Tala(
-        "addha",
-        tali=(1, 5, 13),
-        khali=(9,),
-        theka="dha -.dhi -.ka dha / dha -.dhi -.ka dha / dha -.ti -.ka ta / ta -.dhi -.ka dha",
-        variants=(
-            "dha -.dhin - dha / dha -.dhin - dha / dha -.tin - ta / ta -.dhin - dha",
-            "dha -.dhin -.ge dha / dha -.dhin -.ge dha / dha -.tin -.ke ta / ta -.dhin -.ge dha",
-            "dha dhin - dha / dha dhin - dha / dha tin - ta / ta dhin - dha",
-            "dha ge.dhin -.ge dha / dha ge.dhin -.ge dha / dha ke.tin -.ke ta / ta ge.dhin -.ge dha",
-            "dha dhin -.dha dha / dha dhin -.dha dha / dha tin -.ta ta / ta dhin -.dha dha",
-            "dha dhin -.ge dha / dha dhin -.ge dha / dha tin -.ke ta / ta dhin -.ge dha",
-        ),
-        slow=(
-            "dha.-.-.ke -.dhin -.ge dha.ge / dha.tita -.dhin -.ge dha.ge"
-            " / dha.tita -.tin -.ke ta.ke / ta.tita -.dhin -.ge dha.dha",
-        ),
-        usual_tempo=(70, 240),
-    ),
-    Tala(
-        "deepchandi",
-        tali=(1, 4, 11),
-        khali=(8,),
-        theka="dha dhin - / dha dha tin - / ta tin - / dha dha dhin -",
-        variants=(
-            "dha dhin - / dha ge tin - / ta tin - / dha ge dhin -",
-            "dha dhin - / dha dha dhin - / ta tin - / dha dha dhin -",
-            "dha dhin ge / dha dha tin ke / ta tin ke / dha dha dhin ge",
-        ),
-        slow=(
-            "dha dhin -.ge / dha.ge dha.ge tin -.ke / ta tin -.ke / dha.ge dha.ge dhin -.ge",
-            "dha.-.-.ke dhin tita / dha dha.tita tin ke.ke / ta.-.-.ke tin tita / dha dha.tita dhin ge.ge",
-        ),
-        usual_tempo=(50, 240),
-    ),
-    Tala(
-        "ektaal",
-        tali=(1, 5, 9, 11),
-        khali=(3, 7),
-        theka="dhin dhin / dha.ge tirakita / tu na / kat ta / dha.ge tirakita / dhin na",
-        variants=(
-            "dhin dhin / dha.ge tirakita / tin na / kat ta / dha.ge tirakita / dhi dha",
-            "dhin dhin / dha.ge traka / tu na / kat tin / dha.ge traka / dhin na",
-            "dhin dhin / dha tirakita / tu na / kat ta / dha tirakita / dhi na",
-        ),
-        slow=(
-            "dhin.-.-.ke dhin.-.ge.ge / dha.-.ge.- tirakita / tu.-.-.ke na.-.na.na"
-            " / kat.-.tita.- ta.-.ke.ke / dha.-.ge.- tirakita / dhin.-.-.ge dha.-.dha.dha",
-        ),
-        fast=(
-            "dhin dhin / dha traka / tu na / kat ta / dha traka / dhi na",
-            "dhin dhin / dha dha / tu na / kat ta / dha dha / dhi na",
-            "dhin dhin / na.ge tita / tin na / kat ta / dha.ge tita / dhin na",
-        ),
-        usual_tempo=(10, 340),
-    ),
-    Tala(
-        "jhaptaal",
-        tali=(1, 3, 8),
-        khali=(6,),
-        theka="dhi na / dhi dhi na / ti na / dhi dhi na",
-        variants=(
-            "dhin na / dhin dhin na / tin na / dhin dhin na",
-            "dhin dha / dhin dhin dha / tin ta / dhin dhin dha",
-            "dhin na / dhin dhin na.ke / tin na.tita / dhin dhin na.na",
-        ),
-        slow=(
-            "dhin na.na / dhin.-.-.ke dhin na.tita / tin na.tirakita / dhin.-.-.ke dhin na.na",
-            "dhin.-.-.ke dha.ge / dhin dhin dha.tirakita / tin.-.-.ke ta.ke / dhin dhin dha.ge.tita.tita",
-        ),
-        usual_tempo=(30, 240),
-    ),
-    Tala(
-        "keherwa",
-        tali=(1,),
-        khali=(5,),
-        theka="dha ge na ti / na ke dhi na",
-        variants=(
-            "dha ge na ke / na ke dhi na",
-            "dha ge na tin / na ke dhin -",
-            "dha ge na tin / ta ke dhin ge",
-            "dha dhin na tin / ta tin dha dhin",
-            "dha - na ti / na ke dhin -",
-            "dha - ge tin / - na dha ge",
-            "dha te te tin / ta te dhin ge",
-            "dhin - na ke / tin ke dha ge",
-        ),
-        slow=("dha.ge ge na.ke tin.ke / na.na ke dhin.ge na.tita",),
-        usual_tempo=(100, 400),
-        lilts=True,
-    ),
-    Tala(
-        "bhajani",
-        tali=(1,),
-        khali=(5,),
-        theka="dhin na.dhin -.dhin na / dhin na.tin -.tin na",
-        variants=(
-            "dhin na.dhin -.dhin na / tin na.tin -.tin na",
-            "dhin na.dhin -.dhin na.ke / tin na.tin -.tin na.ge",
-            "dhin.ge na.dhin -.dhin na.ge / dhin.ke na.tin -.tin na.ke",
-            "dhin na.dhin -.dhin na.ge / dhin na.tin -.tin tita",
-            "dha -.dhin -.dhin dha / dha -.tin -.tin ta",
-        ),
-        usual_tempo=(70, 260),
-        lilts=True,
-    ),
-    Tala(
-        "rupak",
-        tali=(4, 6),
-        khali=(1,),
-        theka="ti ti na / dhi na / dhi na",
-        variants=(
-            "tin tin na / dhin na / dhin na",
-            "tin tin ta / dhin dha / dhin dha",
-            "tin tin na.na / dhin na.na / dhin na.na",
-            "tin tin na.ke / dhin dha.ge / dhin dha.ge",
-        ),
-        slow=(
-            "tin.-.-.ke tin na.tita / dhin.-.-.ke na.na / dhin.-.-.ke na.tita",
-            "tin ta.ke tirakita / dhin dha.ge / dhin dha.tirakita",
-        ),
-        usual_tempo=(45, 220),
-    ),
-    Tala(
-        "dadra",
-        tali=(1,),
-        khali=(4,),
-        theka="dha dhi na / dha ti na",
-        variants=(
-            "dha dhin na / ta tin na",
-            "dha dhin na / dha tu na",
-            "dha ge na / dha tin na",
-            "dha tin tin / ta dhin dhin",
-            "dhin dhin na / dha tu na",
-            "dha dhin na.ke / dha tin na.ge",
-        ),
-        slow=("dha.ge dhin.ge na.ke / dha.ke tin.ke na.tita",),
-        fast=("dha - tin / ta dhin -", "dha te tin / ta dhin ge"),
-        usual_tempo=(80, 400),
-        lilts=True,
-    ),
-)
+def tala_named(text: str, thekas: Mapping[str, Tala] | None = None) -> Tala:
+    """The tala, built in or among the user's `thekas`, that `text` spells in any way."""
+    talas = {**TALAS, **(thekas or {})}
+    if (name := tala_name(text, thekas or ())) in talas:
+        return talas[name]
+    near = tala_spellings().near(text)
+    hint = f"did you mean {near}?" if near else f"choose from {', '.join(talas)}, or define it with --thekas"
+    raise UsageError(f"unknown tala {text!r}; {hint}")
 
-TALAS: dict[str, Tala] = {tala.name: tala for tala in _KNOWN}
-"""The talas that taalash names."""
 
-LOOKALIKES = (
-    Tala(
-        "tilwada",
-        tali=(1, 5, 13),
-        khali=(9,),
-        theka="dha tirakita dhin dhin / dha dha tin tin / ta tirakita dhin dhin / dha dha dhin dhin",
-        usual_tempo=(15, 120),
-    ),
-    Tala(
-        "jhoomra",
-        tali=(1, 4, 11),
-        khali=(8,),
-        theka="dhin -.dha tirakita / dhin dhin dha.ge tirakita / tin -.ta tirakita / dhin dhin dha.ge tirakita",
-        usual_tempo=(15, 120),
-    ),
-    Tala("dhamar", (1, 6, 11), (8,), "ka dhe te dhe te / dha - / ge te te / te te ta -"),
-    Tala("chautaal", (1, 5, 9, 11), (3, 7), "dha dha / dhin ta / kita dha / dhin ta / tita kata / gadi gana"),
-    Tala("tevra", (1, 4, 6), (), "dha dhin ta / tita kata / gadi gana"),
-    Tala("sooltaal", (1, 5, 7), (3, 9), "dha dha / dhin ta / kita dha / tita kata / gadi gana"),
-    Tala(
-        "ada chautaal",
-        tali=(1, 3, 7, 11),
-        khali=(5, 9, 13),
-        theka="dhin tirakita / dhi na / tu na / kat ta / tirakita dhi / na dhi / dhi na",
-    ),
-)
-"""Talas as long as a known one. The model learns them only so as not to mistake them for it."""
+def read_thekas(path: PathLike) -> dict[str, Tala]:
+    """The talas of a TOML file, as `parse_thekas` gives them."""
+    return parse_thekas(thekas_text(path), path)
+
+
+def thekas_text(path: PathLike) -> str:
+    """The text of a file of thekas."""
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise UsageError(f"a file of thekas may hold {MAX_FILE_BYTES // 1024} KB at most", path)
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"it cannot be read ({error.strerror})", path) from error
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"line {line}: it is not UTF-8 text; save it as UTF-8", path) from error
+
+
+def parse_thekas(text: str, source: PathLike | None = None) -> dict[str, Tala]:
+    """A user's talas by name. One named as a built-in tala is that tala, with the user's thekas put first.
+
+    Raises `UsageError` with `source`, the line and the cause.
+    """
+    talas = _parse(text.removeprefix("\ufeff"), source, TALAS)
+    if not talas:
+        raise UsageError('line 1: it defines no tala; start with a line such as [matta], then theka = "..."', source)
+    if sum(len(tala.forms) for tala in talas.values()) > MOST_THEKAS:
+        raise UsageError(f"it holds more than the limit of {MOST_THEKAS} thekas", source)
+    return talas
+
+
+class _Fault(Exception):
+    """The key of a table that is wrong (none for the table itself), why, and the text at fault."""
+
+    def __init__(self, key: str | None, cause: str, text: str = "") -> None:
+        self.key, self.cause, self.text = key, cause, text
+
+
+def _parse(text: str, source: PathLike | None, known: Mapping[str, Tala]) -> dict[str, Tala]:
+    try:
+        tables = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        found = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error))
+        cause, line = found.groups() if found else (str(error), len(text.splitlines()))
+        raise UsageError(f"line {line}: it is not TOML ({cause})", source) from error
+    talas: dict[str, Tala] = {}
+    for title, table in tables.items():
+        name = (tala_name(title, talas) if known else None) or " ".join(title.split())
+        try:
+            talas[name] = _tala(name, table, talas.get(name) or known.get(name))
+        except _Fault as fault:
+            raise UsageError(f"line {_line_of(text, title, fault)}: {title}: {fault.cause}", source) from None
+    return talas
+
+
+def _tala(name: str, table: Any, base: Tala | None) -> Tala:
+    if not isinstance(table, dict) or not name or not name.isprintable():
+        raise _Fault(None, "each tala needs a name in brackets, such as [matta], above its theka")
+    for key in table:
+        if key not in _KEYS:
+            raise _Fault(key, f"unknown key {key!r}; the keys are {', '.join(_KEYS)}")
+    if "theka" not in table and base is None:
+        raise _Fault(None, "it has no theka")
+    theka = _theka("theka", table["theka"], base and base.matras) if "theka" in table or base is None else base.theka
+    tala = replace(base, theka=theka) if base else Tala(name, theka)
+
+    forms = {key: [_theka(key, form, tala.matras) for form in _list(table, key)] for key in _FORM_KEYS}
+    forms["variants"] += [base.theka] if base and base.theka != theka else []
+    khali = _matras(table, "khali", tala.matras) if "khali" in table else tala.khali
+    usual_tali = base.tali if base else _vibhag_starts(theka)
+    tali = _matras(table, "tali", tala.matras) if "tali" in table else tuple(m for m in usual_tali if m not in khali)
+    if both := set(tali) & set(khali):
+        raise _Fault("khali" if "khali" in table else "tali", f"matra {min(both)} is both a tali and a khali")
+    tempo, songs = _list(table, "tempo") or tala.tempo, table.get("songs", tala.songs)
+    if len(tempo) != 2 or not all(type(value) in (int, float) for value in tempo) or not 0 < tempo[0] <= tempo[1] < 1e4:
+        raise _Fault("tempo", "tempo is the slowest and the fastest in matras a minute, such as [60, 240]")
+    if not isinstance(songs, bool):
+        raise _Fault("songs", "songs is true or false")
+    variants, slow, fast = ((*forms[key], *getattr(tala, key)) for key in _FORM_KEYS)
+    return Tala(name, theka, tali, khali, variants, slow, fast, (tempo[0], tempo[1]), songs)
+
+
+def _theka(key: str, theka: Any, matras: int | None) -> str:
+    if not isinstance(theka, str):
+        raise _Fault(key, 'a theka is text in quotes, such as "dha dhi na / dha ti na"')
+    count = len(matras_of(theka))
+    if not FEWEST_MATRAS <= count <= MOST_MATRAS:
+        raise _Fault(key, f"a theka has {FEWEST_MATRAS} to {MOST_MATRAS} matras, and this one has {count}", theka)
+    if matras and count != matras:
+        raise _Fault(key, f"the tala has {matras} matras, and this theka has {count}", theka)
+    try:
+        strokes = [bol for matra in matras_of(theka) for bol in spell_out(matra)]
+    except KeyError as error:
+        raise _Fault(key, f"unknown bol {error.args[0]!r}; known are {', '.join(READINGS)}", theka) from None
+    if not strokes:
+        raise _Fault(key, "the theka has nothing but rests", theka)
+    return " / ".join(" ".join(vibhag.split()) for vibhag in re.split(r"[/|]", theka) if vibhag.strip())
+
+
+def _list(table: dict[str, Any], key: str) -> list[Any]:
+    if not isinstance(values := table.get(key, []), list):
+        raise _Fault(key, f"{key} is a list, in brackets")
+    return values
+
+
+def _matras(table: dict[str, Any], key: str, matras: int) -> tuple[int, ...]:
+    for matra in _list(table, key):
+        if type(matra) is not int or not 1 <= matra <= matras:
+            raise _Fault(key, f"{key} has {matra!r}, but the theka's matras are 1 to {matras}")
+    return tuple(sorted(set(table[key])))
+
+
+def _vibhag_starts(theka: str) -> tuple[int, ...]:
+    return tuple(accumulate((len(vibhag.split()) for vibhag in theka.split("/")[:-1]), initial=1))
+
+
+def _line_of(text: str, title: str, fault: _Fault) -> int:
+    """`tomllib` keeps no positions, so look for the table, then its key, then the text."""
+    position = 0
+    for lead, word in ((r"^[ \t]*\[*[ \t\"']*", title), (r"^[ \t\"']*", fault.key)):
+        if word and (found := re.compile(rf"{lead}{re.escape(word)}[ \t\"']*[\].=]", re.M).search(text, position)):
+            position = found.start()
+    return text.count("\n", 0, max(position, text.find(fault.text, position))) + 1
+
+
+TALAS: dict[str, Tala] = _parse(Path(__file__).with_name("talas.toml").read_text(encoding="utf-8"), None, {})
+"""The built-in talas, by name."""

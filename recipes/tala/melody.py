@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from taalash.core.arrays import Floats
-from taalash.tala.strokes import RATE
+from taalash.tala.drums import RATE
 
 _SCALES = ((0, 2, 4, 6, 7, 9, 11), (0, 1, 4, 5, 7, 8, 11), (0, 2, 3, 5, 7, 9, 10), (0, 3, 5, 8, 10))
 _TABLE = np.arange(1024, dtype=np.float32) * (2 * np.pi / 1024)
