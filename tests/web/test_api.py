@@ -13,11 +13,11 @@ import pytest
 
 import taalash
 from taalash.audio import AudioPipe, write_audio
-from taalash.evaluation import compare
+from taalash.evaluation import folds as folding
+from taalash.evaluation.teach import teach
 from taalash.library.queries import open_index
 from taalash.models.memory import recognise
 from taalash.web import playback
-from taalash.web.teaching import teach
 from tests.web.conftest import MARKUP, begin_upload, eventually, finished_job, ids, post, serving
 
 
@@ -148,7 +148,7 @@ def test_labels_survive_a_rescan_and_teach_a_model(library, music):
         assert client.delete(f"/api/tracks/{number[f'{MARKUP}.wav']}/label").json()["given_label"] is None
         library.scan(music)
         assert client.get("/api/labels").json()["counts"] == {"dhun": 3, "qawwali": 3, "lone": 1}
-        assert f"{music / 'dance0.wav'},qawwali," in client.get("/api/labels/manifest").text.splitlines()
+        assert f"{music / 'dance0.wav'},qawwali,," in client.get("/api/labels/manifest").text.splitlines()
 
         assert client.post("/api/models").status_code == 202
         assert client.post("/api/models").status_code == 409
@@ -176,15 +176,15 @@ def test_a_report_scores_each_artist_with_a_model_that_never_heard_them(library,
             library.set_label(number, name[:-5])
     with open_index(library.folder) as index:
         index.execute("UPDATE tracks SET artist = iif(words LIKE '%0.wav' OR words LIKE '%1.wav', 'a', 'b')")
-    folds, answer_cases = [], compare.answer_cases
+    folds, answer_cases = [], folding.answer_cases
 
     def watched(model, data, progress):
         trained_on = recognise(model.file.arrays, [one.content for one in data.recordings], [])
         folds.append(([example.group for example in data.examples], bool(trained_on.any())))
         return answer_cases(model, data, progress)
 
-    monkeypatch.setattr(compare, "answer_cases", watched)
-    teach(library, tmp_path / "taught.taalash", lambda *_: None)
+    monkeypatch.setattr(folding, "answer_cases", watched)
+    teach(library.labels_dataset(), tmp_path / "taught.taalash")
     assert sorted(folds) == [(["a"] * 4, False), (["b"] * 4, False)]
     card = taalash.load_model(tmp_path / "taught.taalash").card
     assert (card["training"]["recordings"], card["figures"]["n"]) == (8, 8)

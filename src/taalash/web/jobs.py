@@ -89,9 +89,9 @@ def _work(order: tuple[str, Path, str], progress: Progress) -> int:
     try:
         if kind == "use":
             return Library(folder).use_model(model, progress=progress)
-        from taalash.web.teaching import teach
+        from taalash.evaluation.teach import teach
 
-        teach(Library(folder), Path(model), progress)
+        teach(Library(folder).labels_dataset(), Path(model), progress=progress)
     except OSError as error:
         raise TaalashError(str(error)) from error
     return 0

@@ -7,10 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from taalash.audio import AudioFile, write_audio
 from taalash.audio.container import default_stream, open_file
+from taalash.audio.framing import peak_envelope
 from taalash.core.errors import AudioError
 from taalash.core.storage import cache_dir
 from taalash.library.places import Stamp
@@ -39,18 +38,12 @@ def browser_type(path: str) -> str | None:
 
 def waveform(path: str) -> dict[str, Any]:
     """The loudest sample of each of at most 1,600 equal stretches, from 0 to 1, read in flat memory."""
-    peaks: list[float] = []
-    rest, count = np.empty(0, np.float32), 0
     with AudioFile(path) as audio:
-        step = int(audio.duration * _WAVEFORM_RATE / _WAVEFORM_POINTS) + 1
-        for block in audio.stream(_WAVEFORM_RATE):
-            count += len(block)
-            levels = np.concatenate([rest, np.abs(block)])
-            whole = len(levels) // step * step
-            peaks += levels[:whole].reshape(-1, step).max(axis=1).tolist()
-            rest = levels[whole:]
+        hop = int(audio.duration * _WAVEFORM_RATE / _WAVEFORM_POINTS) + 1
+        peaks = peak_envelope(audio.stream(_WAVEFORM_RATE), hop).tolist()
+        duration = audio.duration
     return {
-        "duration": round(count / _WAVEFORM_RATE, 3),
+        "duration": round(duration, 3),
         "peaks": [round(min(peak, 1.0), 4) for peak in peaks],
         "browser_plays": browser_type(path) is not None,
     }

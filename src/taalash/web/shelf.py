@@ -9,7 +9,9 @@ from typing import Any
 
 from taalash.core.errors import ModelError
 from taalash.library.places import Stamp
-from taalash.models.file import builtin_names, read_model_file
+from taalash.models.card import Card
+from taalash.models.file import read_model_file
+from taalash.models.locate import builtin_names
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +61,7 @@ class Shelf:
 
 
 @lru_cache(maxsize=64)
-def _card(source: str, _: Stamp) -> dict[str, Any] | None:
+def _card(source: str, _: Stamp) -> Card | None:
     try:
         return read_model_file(source).card
     except ModelError as error:

@@ -47,7 +47,7 @@ async def classify(
     try:
         upload, row = await _ask(request, services, "classify", timeline)
     except AudioError as error:
-        return _unreadable(Result(error.path, "error", error=str(error)))
+        return _unreadable(Result.failed(error.path, error))
     return Json(row | {"path": upload.name})
 
 

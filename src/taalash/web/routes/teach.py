@@ -4,12 +4,12 @@ from fastapi import APIRouter
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 
+from taalash.core.errors import DatasetError
 from taalash.theory.vocabulary import known_names
 from taalash.web import schemas
 from taalash.web.jobs import Job
 from taalash.web.responses import Json, download
 from taalash.web.services import Services, Shared, TrackId
-from taalash.web.teaching import FEWEST_RECORDINGS, lessons
 
 router = APIRouter(tags=["Teach"])
 # A report is one file with its styles and plots inside, and runs no script.
@@ -35,9 +35,14 @@ def _labelled(services: Services, number: int, label: str | None) -> Response:
 @router.get("/labels", response_model=schemas.Labels)
 async def labels(services: Shared) -> Response:
     """The labels given so far, and the vocabularies on offer."""
-    counts = await services.reading.run(services.library.label_counts)
-    offered = {"forms": known_names("form"), "genres": known_names("genre")}
-    return Json({"counts": counts, "fewest": FEWEST_RECORDINGS, **offered})
+
+    def given() -> Response:
+        from taalash.evaluation.teach import FEWEST_RECORDINGS  # slow to import, so neither at start nor in the loop
+
+        offered = {"forms": known_names("form"), "genres": known_names("genre")}
+        return Json({"counts": services.library.label_counts(), "fewest": FEWEST_RECORDINGS, **offered})
+
+    return await services.reading.run(given)
 
 
 @router.get("/labels/manifest", response_class=Response, responses=schemas.a_file("text/csv"))
@@ -57,7 +62,14 @@ async def train(services: Shared) -> Response:
     """Begin to train a model on the labels. Follow it at `/api/job`."""
 
     def begin() -> Job:
-        lessons(services.library)  # too few labels are refused now, not in a failed job
+        from taalash.evaluation.teach import FEWEST_RECORDINGS, lessons
+
+        try:
+            lessons(services.library.labels_dataset())  # too few labels are refused now, not in a failed job
+        except DatasetError as error:
+            raise DatasetError(
+                f"training needs at least two labels with {FEWEST_RECORDINGS} recordings each"
+            ) from error
         return services.jobs.start("train", str(services.shelf.new_path()))
 
     return Json((await services.reading.run(begin)).model_dump(), 202)
