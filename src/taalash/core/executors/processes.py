@@ -24,8 +24,6 @@ from taalash.core.progress import Progress
 _START = f"import sys; sys.path[:] = sys.argv[2:]; from {child.__name__} import serve; serve(int(sys.argv[1]))"
 _STARTING_SECONDS = 600  # loading a function may fetch an encoder
 
-Lost = TimedOut
-
 
 class Crashed(AudioError):
     """The process died before it answered."""

@@ -17,8 +17,6 @@ _LONGEST_WAIT_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait for 
 class TimedOut(AudioError):
     """The work on one file did not end in time. Unlike other failures, it is costly to try again."""
 
-    hung = True
-
 
 def core_count() -> int:
     """The cores that this process may use."""
