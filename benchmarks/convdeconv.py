@@ -1,4 +1,4 @@
-"""The figures of docs/convdeconv.md.
+"""The deep networks' figures.
 
 python -m benchmarks.convdeconv [headline] [gtzan] [tala] [cost] [--minutes 4]
 
@@ -7,6 +7,7 @@ an interrupted benchmark goes on where it was; `--fresh` forgets them.
 """
 
 import json
+import math
 import shutil
 import tempfile
 import time
@@ -26,21 +27,21 @@ from taalash.core.progress import no_progress
 from taalash.core.storage import cache_dir
 from taalash.datasets.dataset import Dataset
 from taalash.datasets.load import load_dataset
-from taalash.datasets.splits import random_split
 from taalash.evaluation import folds as validation
+from taalash.evaluation.papers import reproduce
 from taalash.training.assemble import fit_model
 from taalash.training.prepared import Prepared
 from taalash.training.protocol import Options
 from taalash.training.train import choose_recipe, prepare_training
 
-CLAIMS = {"convdeconv": "99.41 %", "alexnet": "94.55 %", "vgg16": "90.93 %", "rnn": "91.58 %"}
+ARCHS = ("convdeconv", "alexnet", "vgg16", "rnn")
 ABLATIONS = {"gabor": "the Gabor layer", "decompress": "the decompressing path", "prelu": "PReLU"}
 SPLITS = {"windows": "Random windows", "random": "Random clips", "filtered": "Filtered"}
 TALA_MINUTES = 0.25  # of training steps a fold
 Job = tuple  # a function's name and its arguments after the data folder
 
 
-def heard(dataset: Dataset, encoder: str = "none") -> Prepared:
+def prepared(dataset: Dataset, encoder: str = "none") -> Prepared:
     return prepare_training(dataset, choose_recipe(dataset, "convdeconv", encoder), 0, no_progress)
 
 
@@ -56,11 +57,18 @@ def on_gtzan(data: Path, arch: str, encoder: str, protocol: str, settings: dict)
             "parameters": result.parameters,
             **model.card["details"],
         }
-    clips = heard(load_dataset(data / "gtzan" / "all.csv"), encoder)
+    clips = prepared(load_dataset(data / "gtzan" / "all.csv"), encoder)
     options = Options(arch, settings=settings)
     if protocol == "random":
-        return {"accuracy": validation.measure(clips, [random_split(clips.labels)], options, "random").accuracy}
+        return {"accuracy": validation.measure_at_random(clips, options).accuracy}
     return by_window(clips, options)
+
+
+def papers_comparison(data: Path, split: str, minutes: float) -> dict:
+    """`taalash reproduce patil`, with so many minutes of training steps for each network."""
+    manifest = data / "gtzan" / ("all.csv" if split == "random" else "filtered.csv")
+    result = reproduce("patil", manifest, minutes=math.inf, settings={"minutes": minutes}, splits=[split])
+    return {name: method.to_dict() for name, method in result.methods.items()}
 
 
 def by_window(clips: Prepared, options: Options) -> dict:
@@ -91,7 +99,7 @@ def on_tala(data: Path, arch: str, protocol: str, minutes: float) -> dict:
     examples = tuple(replace(example, group=example.fields["source"]) for example in dataset.examples)
     if arch == "tala":
         return {"accuracy": float(np.mean([taalash.find_tala(one.path).best == one.label for one in examples]))}
-    clips = heard(replace(dataset, examples=examples))
+    clips = prepared(replace(dataset, examples=examples))
     keys = np.array([example.group for example in clips.examples])
     if protocol == "random":
         keys = np.random.default_rng(0).permutation(len(keys)) % 5
@@ -133,32 +141,24 @@ def headline(data: Path, _: float) -> None:
 
 def gtzan(data: Path, minutes: float) -> None:
     budget = {"minutes": minutes}
-    jobs = {
-        (arch, split): (on_gtzan, arch, "none", split, budget) for arch in CLAIMS for split in ("filtered", "random")
-    }
-    jobs["convdeconv", "windows"] = (on_gtzan, "convdeconv", "none", "windows", budget)
-    for part in ABLATIONS:
-        jobs[f"convdeconv without {ABLATIONS[part]}", "filtered"] = (
-            on_gtzan,
-            "convdeconv",
-            "none",
-            "filtered",
-            budget | {part: False},
-        )
+    jobs = {split: (papers_comparison, split, minutes) for split in ("random", "honest")}
+    jobs["windows"] = (on_gtzan, "convdeconv", "none", "windows", budget)
+    jobs |= {part: (on_gtzan, "convdeconv", "none", "filtered", budget | {part: False}) for part in ABLATIONS}
     results = run_all(data, jobs)
-
-    def row(name: str) -> tuple:
-        own = results[name, "filtered"]
-        return (name, CLAIMS.get(name, ""), *by_split(results, name), own["epochs"], own["best_epoch"])
-
-    header = ("", "Paper", *SPLITS.values(), "Epochs", "Best epoch")
-    print_table(header, map(row, dict.fromkeys(name for name, _ in jobs)))
+    rows = []
+    for name, own in results["honest"].items():
+        windows = percent(results["windows"]["accuracy"]) if name.endswith("alone") else ""
+        figures = map(percent, (results["random"][name]["random"], own["honest"]))
+        rows.append((name, f"{own['paper']:.2%}" if own["paper"] else "", windows, *figures, own["honest_epochs"]))
+    for part, name in ABLATIONS.items():
+        rows.append((f"alone, without {name}", "", "", "", percent(results[part]["accuracy"]), results[part]["epochs"]))
+    print_table(("", "Paper", *SPLITS.values(), "Epochs"), rows)
 
 
 def tala(data: Path, _: float) -> None:
-    jobs = {(arch, split): (on_tala, arch, split, TALA_MINUTES) for arch in CLAIMS for split in ("random", "source")}
+    jobs = {(arch, split): (on_tala, arch, split, TALA_MINUTES) for arch in ARCHS for split in ("random", "source")}
     results = run_all(data, jobs | {"tala": (on_tala, "tala", "source", 0)})
-    rows = [(arch, *(percent(results[arch, split]["accuracy"]) for split in ("random", "source"))) for arch in CLAIMS]
+    rows = [(arch, *(percent(results[arch, split]["accuracy"]) for split in ("random", "source"))) for arch in ARCHS]
     print_table(
         ("", "Random folds", "Source left out"), [*rows, ("`taalash tala`", "", percent(results["tala"]["accuracy"]))]
     )
@@ -173,7 +173,7 @@ def cost(data: Path, _: float) -> None:
     )
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for arch in CLAIMS:
+        for arch in ARCHS:
             speeds = []
             for cores in (1, 2):
                 torch.set_num_threads(cores)

@@ -26,8 +26,6 @@ from taalash.theory.vocabulary import label_key
 from taalash.training.prepared import Prepared, prepare
 from taalash.training.train import model_files
 
-stranger_notes = unknown_class_notes
-
 
 def evaluate(
     model: ModelLike,

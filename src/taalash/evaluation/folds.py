@@ -63,4 +63,4 @@ def measure(
         notes=[*notes, *unknown_class_notes(cases, labels)],
         card=model.card,
     )
-    return replace(evaluation, errors=[result.error or f"{result.path}: {result.status}" for _, result in data.skipped])
+    return replace(evaluation, errors=data.errors)

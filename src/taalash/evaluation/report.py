@@ -1,7 +1,7 @@
 """One HTML file that opens offline."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 
@@ -12,6 +12,9 @@ from taalash.core.text import printable
 from taalash.evaluation import plots
 from taalash.evaluation.result import Evaluation
 
+if TYPE_CHECKING:
+    from taalash.evaluation.papers.results import Reproduction
+
 _PROTOCOLS = {
     "given": "the given recordings",
     "grouped": "grouped folds",
@@ -19,8 +22,8 @@ _PROTOCOLS = {
 }
 
 
-def render_report(evaluations: Sequence[Evaluation], *, title: str) -> str:
-    """The page for one evaluation, or for several side by side."""
+def render_report(evaluations: Sequence[Evaluation], *, title: str, paper: "Reproduction | None" = None) -> str:
+    """The page for one evaluation, or for several side by side, below a `paper`'s comparison if they are of one."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("taalash.evaluation"),
         autoescape=True,
@@ -30,7 +33,13 @@ def render_report(evaluations: Sequence[Evaluation], *, title: str) -> str:
     )
     environment.filters["percent"] = lambda share: "" if share is None else f"{100 * share:.1f}\u202f%"
     return environment.get_template("report.html").render(
-        title=title, evaluations=evaluations, protocols=_PROTOCOLS, plots=plots, version=__version__, zip=zip
+        title=title,
+        paper=paper,
+        evaluations=evaluations,
+        protocols=_PROTOCOLS,
+        plots=plots,
+        version=__version__,
+        zip=zip,
     )
 
 
@@ -39,6 +48,8 @@ def _as_text(value: Any) -> Any:
     return printable(value) if type(value) is str else value
 
 
-def write_report(evaluations: Sequence[Evaluation], path: PathLike, *, title: str) -> None:
+def write_report(
+    evaluations: Sequence[Evaluation], path: PathLike, *, title: str, paper: "Reproduction | None" = None
+) -> None:
     """Write the page whole or not at all."""
-    write_text_output(path, render_report(evaluations, title=title))
+    write_text_output(path, render_report(evaluations, title=title, paper=paper))

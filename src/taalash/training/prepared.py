@@ -63,6 +63,11 @@ class Prepared:
         position = {name: number for number, name in enumerate(self.classes)}
         return np.array([position[example.label] for example in self.examples])
 
+    @property
+    def errors(self) -> list[str]:
+        """Why each skipped file was."""
+        return [result.error or f"{result.path}: {result.status}" for _, result in self.skipped]
+
     def rows(self, *splits: str | None) -> Ints:
         """The positions of the examples in these splits."""
         return np.flatnonzero([example.split in splits for example in self.examples])

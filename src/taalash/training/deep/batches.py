@@ -21,7 +21,7 @@ class WindowStore:
         for path in examples.window_files:
             with np.load(path) as stored:
                 scratch.write((mels := stored["mels"]).astype(np.float16).tobytes())
-                features.append(stored["features"])
+                features.append(stored["features"][:, : examples.features.shape[1]])  # none, if the recipe drops them
         scratch.flush()
         self.counts = np.array([len(rows) for rows in features])
         self.starts = np.cumsum(self.counts) - self.counts

@@ -1,0 +1,65 @@
+"""Patil, Pradeepini and Komati 2023: their network against AlexNet, VGG16 and a recurrent network (their table 2)."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+
+from taalash.datasets.dataset import Dataset
+from taalash.evaluation.folds import honest_folds, measure, measure_at_random
+from taalash.evaluation.papers.results import Budget, Method, Reproduction, Runs, SplitKind
+from taalash.training.prepared import Prepared
+from taalash.training.protocol import Options, OutOfTime, architecture
+from taalash.training.train import choose_recipe, prepare_training
+
+log = logging.getLogger(__name__)
+
+CITATION = "Patil, Pradeepini and Komati 2023, doi 10.1186/s40537-023-00789-2"
+# The quick ones come first, so that the time which they do not need goes to the slow ones.
+_CLAIMS = {
+    "convdeconv": 0.9941,
+    "convdeconv from spectrograms alone": None,
+    "rnn": 0.9158,
+    "alexnet": 0.9455,
+    "vgg16": 0.9093,
+}
+_STEPS_SHARE = 0.6  # of a run's time; the rest goes on validating, exporting and scoring
+_NOTES = (
+    "The paper's figures are for GTZAN. On Hindustani talas it claims 93.44% for its own network.",
+    "convdeconv takes musicnn's pretrained features too, as the paper describes; the others start from nothing.",
+    "A network that ran for few epochs has not converged: its row shows its cost, not what it can reach.",
+)
+
+
+def reproduce(dataset: Dataset, options: Options, splits: Sequence[SplitKind], budget: Budget) -> Reproduction:
+    """Train each network once on each kind of split, with an equal share of the time that is left."""
+    archs = {name: name.partition(" ")[0] for name in _CLAIMS}
+    for arch in archs.values():
+        replace(options, arch=arch).merged(architecture(arch).defaults(options))
+    data = prepare_training(dataset, choose_recipe(dataset, "convdeconv", None), 0, budget.progress)
+    protocol, folds, caveats = honest_folds(data, options.seed)
+    methods = {name: Method(name, claimed) for name, claimed in _CLAIMS.items()}
+    result = Reproduction(CITATION, methods, protocol, [*caveats, *_NOTES], errors=data.errors)
+    planned = list(product(_CLAIMS, splits))
+    with suppress(OutOfTime):
+        for done, (name, split) in enumerate(planned):
+            share = _STEPS_SHARE * budget.minutes_left / (len(planned) - done)
+            budget(f"Starting {name}", 0, None)
+            run = replace(options, arch=archs[name], settings={"minutes": share, **options.settings}, progress=budget)
+            own = data if name == "convdeconv" else _without_encoders(data)
+            found = measure_at_random(own, run) if split == "random" else measure(own, folds[:1], run, protocol)
+            epochs = found.card["details"]["epochs"]
+            methods[name].runs[split] = Runs([found.accuracy], [found.parameters], found.accuracy_interval, epochs)
+            result.evaluations.append(replace(found, varied={"encoder": own.recipe.name}))
+            log.info("%s, %s split: %s", name, split, methods[name].runs[split])
+    return result
+
+
+def _without_encoders(data: Prepared) -> Prepared:
+    """What `--encoder none` would give, without decoding everything again."""
+    recordings = tuple(
+        replace(one, summary=replace(one.summary, features=one.summary.position[:0]), copies=one.copies[:, :0])
+        for one in data.recordings
+    )
+    return replace(data, recipe=replace(data.recipe, encoders=()), recordings=recordings)
