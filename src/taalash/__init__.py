@@ -25,18 +25,23 @@ _HOMES = {
     "find_tala": "tala.recognise",
     "load_model": "genre.model",
     "follow": "genre.timeline",
+    "paired_test": "evaluation.compare",
+    "reproduce": "evaluation.papers",
     "timeline": "genre.timeline",
     "train": "training.train",
 }
 __all__ = ["TaalashError", *_HOMES]
 
 if TYPE_CHECKING:
+    from taalash import estimators as estimators
     from taalash.core.results import Result as Result
     from taalash.core.results import Section as Section
     from taalash.encoders.embedding import Embeddings as Embeddings
     from taalash.encoders.embedding import embed as embed
     from taalash.evaluation.compare import compare as compare
+    from taalash.evaluation.compare import paired_test as paired_test
     from taalash.evaluation.evaluate import evaluate as evaluate
+    from taalash.evaluation.papers import reproduce as reproduce
     from taalash.evaluation.result import Evaluation as Evaluation
     from taalash.genre.model import Model as Model
     from taalash.genre.model import classify as classify
@@ -52,6 +57,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name == "estimators":
+        return importlib.import_module("taalash.estimators")
     if name not in _HOMES:
         raise AttributeError(f"module 'taalash' has no attribute {name!r}")
     return getattr(importlib.import_module(f"taalash.{_HOMES[name]}"), name)

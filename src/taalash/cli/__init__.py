@@ -22,6 +22,7 @@ from taalash.cli import (
     library_scan,
     library_search,
     library_tags,
+    reproduce,
     serve,
     tala,
     train,
@@ -41,6 +42,7 @@ app.command()(tala.tala)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.compare)
+app.command()(reproduce.reproduce)
 app.command()(embed.embed)
 app.command()(inspect.inspect)
 app.command()(library_scan.scan)
