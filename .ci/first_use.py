@@ -41,7 +41,7 @@ def check(folder):
     assert song.name in [Path(row["path"]).name for row in found], ascii(found)
 
     run(folder, "tag", music, "--write")
-    assert genre_tag(song) == ["Electronic"], genre_tag(song)
+    assert genre_tag(song) == ["electronic"], genre_tag(song)
     run(folder, "undo")
     assert genre_tag(song) is None
     assert song.read_bytes().endswith(original[len(original) // 2 :])

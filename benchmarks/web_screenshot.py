@@ -13,10 +13,10 @@ from playwright.sync_api import expect
 
 from benchmarks.common import fresh_home
 from benchmarks.web_common import chromium, served
+from recipes.tala.melody import synthesise_melody
 from taalash.audio import write_audio
-from taalash.tala.melody import synthesise_melody
+from taalash.tala.drums import RATE
 from taalash.tala.render import render_theka
-from taalash.tala.strokes import RATE
 
 TARGET = Path("docs/images/identify.png")
 

@@ -160,7 +160,7 @@ def test_labels_survive_a_rescan_and_teach_a_model(library, music):
         assert finished_job(client)["state"] == "done"
         taught = client.get("/api/models").json()[0]
         assert (taught["name"], taught["labels"], taught["figures"]["n"]) == (name, ["dhun", "qawwali"], 6)
-        assert "Left out, with fewer than 3 recordings: lone." in taught["notes"]
+        assert "Left out, with fewer than 3 recordings (copies aside): 'lone'." in taught["notes"]
         assert "grouped folds" in client.get(f"/api/models/{name}/report").text
 
         client.post(f"/api/models/{name}/use").raise_for_status()

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from taalash.core.results import Status
 from taalash.library import Order, Query
 from taalash.library.labels import LONGEST_LABEL
-from taalash.tala.result import TalaStatus
+from taalash.tala.result import Cycle
 from taalash.web.services import LARGEST_ID
 
 _MEANINGS = {
@@ -48,15 +48,19 @@ class _Genre(BaseModel):
     status: Status
     label: str | None = Field(description="Set only when `status` is `ok`.")
     scores: dict[str, float] | None = Field(description="Every label of the model, best first; they sum to 1.")
+    family: str | None = Field(description="The narrowest group of genres that the answer is sure of.")
 
 
 class _Tala(BaseModel):
-    status: TalaStatus
+    status: Status
     label: str | None
     scores: dict[str, float] | None
+    confidence: float | None = Field(description="The probability that the best guess is right.")
+    matras: int | None = Field(description="The length of the cycle.")
     matras_per_minute: float | None
     laya: str | None
     sam_times: list[float] = Field(description="Seconds.")
+    cycles: list[Cycle]
     reason: str | None = Field(description="Why the answer is `unsure`.")
 
 
@@ -78,6 +82,7 @@ class TalaSection(_Tala):
 
 
 class TalaRow(_Tala, _Recording):
+    family: None
     warnings: list[str]
     sections: list[TalaSection]
 

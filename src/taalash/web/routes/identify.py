@@ -32,7 +32,7 @@ async def about(services: Shared) -> Response:
             "version": __version__,
             "model": {"name": Path(model.name).stem, "digest": model.card["digest"], "labels": model.labels},
             "max_upload_mb": services.settings.max_upload_mb,
-            "talas": {name: {"vibhags": t.vibhags, "tali": t.tali, "khali": t.khali} for name, t in TALAS.items()},
+            "talas": {name: tala.to_dict() for name, tala in TALAS.items()},
         }
     )
 
@@ -61,7 +61,7 @@ async def tala(
     try:
         upload, row = await _ask(request, services, "tala", matras)
     except AudioError as error:
-        return _unreadable(TalaResult(path=error.path, status="error", error=str(error)))
+        return _unreadable(TalaResult.failed(error.path, error))
     return Json(row | {"path": upload.name})
 
 
