@@ -6,6 +6,8 @@ python -m benchmarks.classify_speed
 from benchmarks.common import TAALASH, measure, parser, print_table, songs, three_hours
 from benchmarks.peer import essentia_command
 
+MODELS = ("quick", "default")
+
 
 def main() -> None:
     arguments = parser(__doc__)
@@ -13,8 +15,8 @@ def main() -> None:
     options = arguments.parse_args()
     long, clip = songs(options.data, options.songs), [options.data / "gtzan" / "jazz" / "jazz.00001.mp3"]
     concert = three_hours(options.data)
-    classify = (*TAALASH, "classify")
-    measure([*classify, *clip])  # fetches the encoder, and warms the disk cache for both programs
+    for model in MODELS:
+        measure([*TAALASH, "classify", "-m", model, *clip])  # fetches the encoders, and warms the disk cache
     measure(essentia_command(clip))
 
     def rows():
@@ -23,14 +25,18 @@ def main() -> None:
             ("The same, `--full`; Essentia without overlap", long, ["--full"], False),
             ("One 30 s clip", clip, [], True),
         ):
-            ours = measure([*classify, *flags, *files], repeats=3)
             peer = measure(essentia_command(files, overlap=overlap), repeats=3 if len(files) == 1 else 1)
-            times = (f"{run.seconds / len(files):.2f} s" for run in (ours, peer))
-            yield name, *times, f"{peer.seconds / ours.seconds:.1f}", f"{ours.peak_mb:.0f} MB", f"{peer.peak_mb:.0f} MB"
-        ours = measure([*classify, "--full", concert])
-        yield "Three hours, `--full`", f"{ours.seconds:.0f} s", "", "", f"{ours.peak_mb:.0f} MB", ""
+            for model in MODELS:
+                ours = measure([*TAALASH, "classify", "-m", model, *flags, *files], repeats=3)
+                times = (f"{run.seconds / len(files):.2f} s" for run in (ours, peer))
+                peaks = (f"{run.peak_mb:.0f} MB" for run in (ours, peer))
+                yield name, f"`{model}`", *times, f"{peer.seconds / ours.seconds:.1f}", *peaks
+        for model in MODELS:
+            ours = measure([*TAALASH, "classify", "-m", model, "--full", concert])
+            yield "Three hours, `--full`", f"`{model}`", f"{ours.seconds:.0f} s", "", "", f"{ours.peak_mb:.0f} MB", ""
 
-    print_table(("", "taalash, a file", "Essentia", "Times as fast", "taalash, peak", "Essentia, peak"), rows())
+    header = ("", "Model", "taalash, a file", "Essentia", "Times as fast", "taalash, peak", "Essentia, peak")
+    print_table(header, rows())
 
 
 if __name__ == "__main__":

@@ -52,3 +52,11 @@ def test_what_training_cached_is_not_decoded_again(folder, tmp_path, monkeypatch
     monkeypatch.setattr(embedding, "AudioFile", None)
     moved = shutil.copy(folder / "e.wav", tmp_path / "moved.wav")
     np.testing.assert_array_equal(embed([moved]).embeddings, [recording.summary.features])
+
+
+def test_the_command(cli, folder, tmp_path):
+    run = cli("embed", folder, "-o", tmp_path / "out.npz", status=1)
+    assert all(text in run.stderr for text in ("it is silent", "shorter than a second", "d-broken.mp3"))
+    with np.load(tmp_path / "out.npz") as stored:
+        assert (stored["paths"].shape, stored["embeddings"].shape) == ((2,), (2, 674))
+    assert "being read" in cli("embed", folder, "-o", folder / "a.wav", "--overwrite", status=2).stderr

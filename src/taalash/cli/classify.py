@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from taalash.cli.genre_rows import print_results, print_sections
-from taalash.cli.genre_rows import score_cells as score_cells
 from taalash.cli.messages import status_line
 from taalash.cli.options import EncoderFoldersOption, FormatOption, ModelOption, OverwriteOption
 from taalash.cli.output import Format, Row

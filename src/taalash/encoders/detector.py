@@ -1,5 +1,6 @@
 """The music detector: a small network on musicnn's embedding that tells music from other sound, span by span."""
 
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -11,8 +12,12 @@ from taalash.audio import Audio
 from taalash.audio.framing import frames
 from taalash.core.arrays import Floats
 from taalash.core.errors import ModelError
+from taalash.core.executors import core_count, map_in_threads
 from taalash.encoders.base import Encoder, Span
 from taalash.encoders.musicnn import MUSICNN
+
+_LONG_SECONDS = 60.0
+_MOST_THREADS = 4  # one decoder feeds no more
 
 
 @dataclass(frozen=True)
@@ -68,14 +73,26 @@ class Detector:
         A remainder of `min_seconds` or more gives a last span that reaches back into the one before.
         """
         size, least = round(self.span_seconds * rate), round(self.min_seconds * rate)
-        for frame in frames(audio.stream(rate), size, tail="overlap", min_tail=least):
-            yield self.detect(frame.start / rate, frame.samples, rate)
+        return map_in_threads(
+            lambda frame: self.detect(frame.start / rate, frame.samples, rate),
+            frames(audio.stream(rate), size, tail="overlap", min_tail=least),
+            workers=threads_for(audio),
+        )
 
     def holds_music(self, probabilities: Sequence[float] | Floats) -> bool:
         """Whether a recording is music, given the probabilities of its audible spans."""
         sure = np.count_nonzero(np.greater(probabilities, self.sure))
         enough = max(self.sure_spans, self.sure_share * len(probabilities))
         return bool(len(probabilities)) and bool(np.mean(probabilities) >= self.threshold or sure >= enough)
+
+
+def threads_for(audio: Audio) -> int:
+    """How many threads should embed a whole recording while the caller's decodes it.
+
+    One for a clip, for a stream, whose spans must not wait, and outside the main thread, where files share the cores.
+    """
+    is_alone = threading.current_thread() is threading.main_thread()
+    return min(core_count(), _MOST_THREADS) if is_alone and audio.duration > _LONG_SECONDS else 1
 
 
 def music_probability(embeddings: Floats, layers: Mapping[str, Floats]) -> Floats:

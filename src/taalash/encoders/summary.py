@@ -1,16 +1,19 @@
 """A recording reduced to what a model needs, in flat memory. Training and inference both come through here."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from taalash.audio import Audio
 from taalash.core.arrays import Floats
+from taalash.core.executors import map_in_threads
 from taalash.core.results import Sound
 from taalash.encoders.base import Span
+from taalash.encoders.detector import threads_for
 from taalash.encoders.recipe import Recipe
 from taalash.encoders.spectrogram import spectrogram
 
@@ -116,19 +119,29 @@ def summarise(
     # Music and other sound are pooled apart, since only the last span tells whether the other is wanted.
     pools = {True: Pool(), False: Pool()}
     waiting: dict[bool, list[Span]] = {True: [], False: []}
-    probabilities, audible, batch = [], [], batch_size(recipe)
-    for span in recipe.spans(audio, full=full):
-        probabilities.append(span.music)
-        audible += [] if heard is None else [span]
-        waiting[is_music := span.music >= detector.threshold].append(span)
-        if full and len(waiting[is_music]) == batch:
-            pools[is_music] += pool(waiting[is_music], recipe, full=True, network=network)
-            waiting[is_music] = []
+    probabilities: list[float] = []
+    audible: list[Span] = []
+
+    def batches() -> Iterator[tuple[bool, list[Span]]]:
+        size = batch_size(recipe) if full else None
+        for span in recipe.spans(audio, full=full):
+            probabilities.append(span.music)
+            if heard is not None:
+                audible.append(span)
+            waiting[is_music := span.music >= detector.threshold].append(span)
+            if len(waiting[is_music]) == size:
+                yield is_music, waiting[is_music]
+                waiting[is_music] = []
+
+    pooled = partial(pool, recipe=recipe, full=full, network=network)
+    workers = threads_for(audio) if full else 1
+    for is_music, part in map_in_threads(lambda batch: (batch[0], pooled(batch[1])), batches(), workers=workers):
+        pools[is_music] += part
     if not probabilities:
         return Pool().summary(recipe, "silence", audio)
     holds_music = detector.holds_music(probabilities)
     kinds = (True,) if holds_music else (True, False)
     if heard is not None:
         heard += [span for span in audible if (span.music >= detector.threshold) in kinds]
-    pooled = sum((pools[kind] + pool(waiting[kind], recipe, full=full, network=network) for kind in kinds), Pool())
-    return pooled.summary(recipe, "music" if holds_music else "other", audio)
+    whole = sum((pools[kind] + pooled(waiting[kind]) for kind in kinds), Pool())
+    return whole.summary(recipe, "music" if holds_music else "other", audio)

@@ -6,7 +6,7 @@ import numpy as np
 
 from taalash.audio.mel import log_mel
 from taalash.core.arrays import Floats
-from taalash.encoders.musicnn import FRAMES
+from taalash.encoders.spectrogram import FRAMES
 
 RATE = 16_000
 WINDOW_SECONDS = 3.0

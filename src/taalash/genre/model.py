@@ -137,10 +137,6 @@ class Model:
         ranked = {self.labels[k]: round(float(scores[k]), 8) for k in np.argsort(-scores, kind="stable")}
         return Result(None, "ok" if label else "unsure", label, ranked, family=family)
 
-    @property
-    def territory(self) -> ClassCentres | None:
-        return self.centres
-
     def __repr__(self) -> str:
         return f"<taalash.Model {self.name}: {self.card['arch']}, {len(self.labels)} labels>"
 

@@ -14,9 +14,11 @@ from taalash.audio import Audio, AudioPipe, Source, open_audio
 from taalash.audio.named import path_of
 from taalash.core.arrays import Floats
 from taalash.core.errors import AudioError
+from taalash.core.executors import map_in_threads
 from taalash.core.progress import Progress, no_progress
 from taalash.core.results import Result, Section
 from taalash.encoders.base import Span
+from taalash.encoders.detector import threads_for
 from taalash.encoders.summary import LOGITS, Pool, span_rows
 from taalash.genre.model import Model, ModelLike, load_model
 from taalash.genre.sections import Stretch, merged
@@ -95,16 +97,22 @@ def score_spans(audio: Audio, model: Model, *, live: bool = False, progress: Pro
     batch = 1 if live else _BATCH // context * context or _BATCH
     recent: deque[Span] = deque(maxlen=context)
     silence = Step(np.eye(len(model.labels) + 2)[-1])
-    spans, done = recipe.detector.every_span(audio, recipe.rate), 0
-    while chunk := list(islice(spans, batch)):
-        audible = [span for span in chunk if span]
-        for span in audible:
+
+    def with_single_rows(span: Span | None) -> Span | None:
+        if span:
             recent.append(span)
             span.derived |= {one.id: one.latest_row(list(recent)) for one in singly if one.id not in span.derived}
-        steps = _scored(model, audible)
-        yield from (next(steps) if span else silence for span in chunk)
-        done += len(chunk)
-        progress("Seconds done", min(round(done * seconds), int(audio.duration)), int(audio.duration))
+        return span
+
+    def steps_of(chunk: list[Span | None]) -> list[Step]:
+        steps = _scored(model, [span for span in chunk if span])
+        return [next(steps) if span else silence for span in chunk]
+
+    spans = map(with_single_rows, recipe.detector.every_span(audio, recipe.rate))
+    chunks = iter(lambda: list(islice(spans, batch)), [])
+    for done, steps in enumerate(map_in_threads(steps_of, chunks, workers=threads_for(audio)), start=1):
+        yield from steps
+        progress("Seconds done", min(round(done * batch * seconds), int(audio.duration)), int(audio.duration))
 
 
 def _scored(model: Model, spans: Sequence[Span]) -> Iterator[Step]:

@@ -16,7 +16,6 @@ from taalash.core.errors import ModelError
 from taalash.core.storage import PathLike, replacing
 from taalash.models.card import FORMAT_VERSION, Card, is_well_formed
 from taalash.models.locate import BUILTIN_FOLDER, CARD, DAMAGE, model_path
-from taalash.models.locate import builtin_names as builtin_names
 from taalash.models.upgrade import upgraded
 
 MAX_UNPACKED_BYTES = 2**31

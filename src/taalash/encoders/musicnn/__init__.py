@@ -15,16 +15,16 @@ from taalash.core.graphs import open_session
 from taalash.encoders.base import Encoder, Span
 from taalash.encoders.musicnn.graph import build_graph
 from taalash.encoders.musicnn.wheel import SHA256, obtain_wheel, read_weights
-from taalash.encoders.spectrogram import BANDS, FRAMES, RATE, SECONDS, spectrogram
+from taalash.encoders.spectrogram import RATE, SECONDS, spectrogram
 from taalash.encoders.stored import stored_graph
 
-__all__ = ["BANDS", "DENSE", "FRAMES", "MUSICNN", "SHA256", "TAGS", "Musicnn", "embed", "prepare", "similarity_point"]
+__all__ = ["MUSICNN", "SHA256", "TAGS", "Musicnn", "embed", "prepare", "similarity_point"]
 
 # An embedding is the pooled feature maps, then these.
 DENSE, TAGS = slice(424, 624), slice(624, 674)
 WIDTH = TAGS.stop
 
-_GRAPH_NAME = "musicnn-msd-1.graph"
+_GRAPH_NAME = "musicnn-msd-2.graph"
 _first_use = threading.Lock()
 
 
@@ -59,9 +59,9 @@ def similarity_point(embedding: Floats) -> NDArray[np.int8]:
 
 
 def embed(mels: Floats) -> Floats:
-    """Log-mel windows (n, 187, 96) -> embeddings (n, 674)."""
+    """Spectrograms (n, 187, 96) -> embeddings (n, 674)."""
     session = prepare()
-    # One window a call keeps the feature maps in the processor's cache.
+    # The graph takes one a call, which keeps the feature maps in the processor's cache.
     rows = [session.run(None, {"mel": mel[None]})[0] for mel in mels]
     return np.concatenate([np.empty((0, WIDTH), np.float32), *rows])
 

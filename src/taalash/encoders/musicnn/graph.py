@@ -4,10 +4,13 @@ A dead filter gives a constant. The constants are not dropped but folded into th
 that read them, so the outputs are those of the whole network.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from taalash.core.arrays import Bools, Floats
 from taalash.core.graphs import GraphBuilder
+from taalash.encoders.musicnn.front_end import FrontEnd
 from taalash.encoders.musicnn.wheel import norm_name
 from taalash.encoders.spectrogram import BANDS, FRAMES
 
@@ -17,7 +20,7 @@ _EPSILON = 1e-3
 
 
 def build_graph(weights: dict[str, Floats]) -> bytes:
-    """`mel` (batch, 187, 96) -> `embedding`: max pools, mean pools, the dense layer, the 50 tag logits."""
+    """`mel` (1, 187, 96) -> `embedding`: max pools, mean pools, the dense layer, the 50 tag logits."""
     return _Network(weights).build()
 
 
@@ -45,35 +48,35 @@ class _Network:
         scaled = self.graph.add("Mul", self.graph.add("Relu", source), scale[:, None, None])
         return self.graph.add("Add", scaled, shift[:, None, None])
 
-    def front_block(self, image: str, layer: str, norm: int) -> str:
-        """Convolve, then take the maximum over frequency: (batch, living filters, frames, 1)."""
+    def front_block(self, peaks: Callable[[Floats], str], layer: str, norm: int) -> str:
+        """Convolve, then take the maximum over frequency: (1, living filters, 1, frames)."""
         alive, _ = self.survey(layer, norm)
         scale, shift = (values[alive] for values in self.norm(norm))
         # Pooling first leaves one value a frame to rectify. Under a negative scale the maximum comes from the
         # least input, so those filters are negated for the pool and negated back after it.
         sign = np.where(scale < 0, -1.0, 1.0)
-        kernel = (self.weights[f"{layer}/kernel"][..., alive] * sign).transpose(3, 2, 0, 1)
-        frames, bands = kernel.shape[2:]
-        bias = self.weights[f"{layer}/bias"][alive] * sign
-        maps = self.graph.add("Conv", image, kernel, bias, pads=[(frames - 1) // 2, 0, frames // 2, 0])
-        pooled = self.graph.add("MaxPool", maps, kernel_shape=[1, BANDS - bands + 1])
-        return self.rectified(self.graph.add("Mul", pooled, sign[:, None, None]), scale, shift)
+        kernels = (self.weights[f"{layer}/kernel"][:, :, 0, alive] * sign).transpose(2, 0, 1)
+        pooled = self.graph.add("Reshape", peaks(kernels), [1, len(kernels), 1, FRAMES])
+        restored = self.graph.add("Mul", pooled, sign[:, None, None])
+        biased = self.graph.add("Add", restored, self.weights[f"{layer}/bias"][alive, None, None])
+        return self.rectified(biased, scale, shift)
 
     def mid_block(self, source: str, layer: str, norm: int, fed: Bools, constants: Floats) -> str:
         """Convolve over time. `source` holds the `fed` input channels; the others are `constants`."""
         kernel = self.weights[f"{layer}/kernel"][:, :, 0]
-        maps = self.graph.add("Conv", source, kernel[:, fed].transpose(2, 1, 0)[..., None], pads=[3, 0, 3, 0])
+        maps = self.graph.add("Conv", source, kernel[:, fed].transpose(2, 1, 0)[:, :, None], pads=[0, 3, 0, 3])
         # Zero padding hides some of the constants near both ends, so this bias depends on the frame.
         inside = np.lib.stride_tricks.sliding_window_view(np.pad(np.ones(FRAMES), 3), 7)
         bias = inside @ np.einsum("tio,i->to", kernel, constants) + self.weights[f"{layer}/bias"]
-        return self.rectified(self.graph.add("Add", maps, bias.T[..., None]), *self.norm(norm))
+        return self.rectified(self.graph.add("Add", maps, bias.T[:, None]), *self.norm(norm))
 
     def build(self) -> bytes:
         add = self.graph.add
         scale, shift = self.norm(0)
-        image = add("Unsqueeze", add("Add", add("Mul", "mel", scale), shift), [1])
+        image = add("Reshape", add("Add", add("Mul", "mel", scale), shift), [FRAMES, BANDS])
+        peaks = FrontEnd(self.graph, image).peaks
         numbered = list(enumerate(_FRONT_END, start=1))
-        front = add("Concat", *(self.front_block(image, layer, norm) for norm, layer in numbered), axis=1)
+        front = add("Concat", *(self.front_block(peaks, layer, norm) for norm, layer in numbered), axis=1)
         surveys = [self.survey(layer, norm) for norm, layer in numbered]
         alive, constants = (np.concatenate(parts) for parts in zip(*surveys, strict=True))
 
