@@ -6,12 +6,13 @@ import pytest
 import taalash
 from taalash.core.executors import try_in_threads
 from taalash.library import Library, schemas
+from taalash.library.tags.journal import JOURNAL
 
 
 @pytest.fixture(autouse=True)
 def no_waiting_for_the_disk(monkeypatch):
     """No test cuts the power."""
-    for kind in (schemas.INDEX, schemas.LABELS):
+    for kind in (schemas.INDEX, schemas.LABELS, JOURNAL):
         monkeypatch.setitem(vars(kind), "synchronous", "OFF")
 
 

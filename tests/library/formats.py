@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from mutagen import asf, flac, id3, mp4
 
+from taalash.audio import read_audio
+
 FORMATS = {
     "mp3": ("mp3", "libmp3lame"),
     "flac": ("flac", "flac"),
@@ -20,6 +22,7 @@ FORMATS = {
     "aiff": ("aiff", "pcm_s16be"),
     "wma": ("asf", "wmav2"),
 }
+_ANY_BYTES_IN_TAGS = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 PICTURE = b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 20
 
 
@@ -36,7 +39,7 @@ def encode(path, samples, rate, **metadata):
 
 
 def packets(path):
-    with av.open(str(path), metadata_errors="replace") as file:
+    with av.open(str(path), **_ANY_BYTES_IN_TAGS) as file:
         return b"".join(bytes(packet) for packet in file.demux(audio=0))
 
 
@@ -48,6 +51,12 @@ def ffprobe(path):
     return {
         key.lower(): text for part in (*found["streams"], found["format"]) for key, text in part.get("tags", {}).items()
     }
+
+
+def taglib(path):
+    """What the many players that are built on TagLib show."""
+    with pytest.importorskip("taglib").File(path) as file:
+        return dict(file.tags)
 
 
 def opened(path):
@@ -73,6 +82,35 @@ def set_genres(path, values):
     key = _genre_key(file)
     file.tags[key] = id3.TCON(encoding=3, text=values) if key == "TCON" else values
     file.save()
+
+
+def _plays_key(file):
+    return "----:org.me:plays" if isinstance(file, mp4.MP4) else "PLAYS"
+
+
+def plays(path):
+    file = opened(path)
+    if isinstance(file.tags, id3.ID3):
+        return file.tags.get("PCNT", id3.PCNT(count=0)).count
+    held = file.tags.get(_plays_key(file), [0])[0]
+    return int(getattr(held, "value", held))
+
+
+def count_a_play(path):
+    """As a player does, which saves all the tags anew."""
+    file, count = opened(path), plays(path) + 1
+    if isinstance(file.tags, id3.ID3):
+        file.tags.add(id3.PCNT(count=count))
+    else:
+        file.tags[_plays_key(file)] = [b"%d" % count if isinstance(file, mp4.MP4) else str(count)]
+    file.save()
+
+
+def convert(source, target, gain=1.0):
+    """Encode the sound anew and carry the tags over, as `ffmpeg -i source target` does."""
+    with av.open(str(source)) as file:
+        held = {**file.metadata, **file.streams.audio[0].metadata}
+    return encode(target, gain * read_audio(source, 48_000), 48_000, **held)
 
 
 def all_tags(path):

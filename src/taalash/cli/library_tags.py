@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Annotated
+from contextlib import ExitStack
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-from taalash.cli.library_scan import LibraryModelOption, PathsArgument, chosen_model
+from taalash.cli.library_scan import PathsArgument, chosen_model
 from taalash.cli.messages import say, status_line
 from taalash.cli.options import EncoderFoldersOption, FormatOption
 from taalash.cli.output import Column, Format, Row, print_rows
@@ -17,30 +20,60 @@ _COLUMNS = (
     Column("Genre", 13, lambda row: _field(row["genre"])),
     Column("Tala", 10, lambda row: _field(row["tala"])),
     Column("Genre before", 13, lambda row: ", ".join(row["old_genres"])),
-    Column("File", 0, lambda row: row["error"] or row["path"] + (f" ({row['note']})" if row["note"] else "")),
+    Column("File", 0, lambda row: (row["error"] or row["path"]) + _remarks(row)),
 )
+
+
+class By(StrEnum):
+    """The choices of `--by`."""
+
+    album = "album"
+    track = "track"
 
 
 def tag(
     paths: PathsArgument,
     write: Annotated[bool, typer.Option("--write", help="Change the files. Without it, nothing is changed.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace genres and talas that you set.")] = False,
-    model: LibraryModelOption = None,
+    replace_junk: Annotated[
+        bool, typer.Option("--replace-junk", help="Replace genres such as Unknown or a web address.")
+    ] = False,
+    by: Annotated[By, typer.Option(help="Whether an album's tracks lend each other evidence.")] = By.album,
+    family: Annotated[bool, typer.Option("--family", help="Write the family where the genre is unsure.")] = False,
+    min_confidence: Annotated[
+        float, typer.Option(min=0, max=1, help="Treat a sure answer below this as unsure.", show_default=False)
+    ] = 0,
+    name: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL=TEXT", help="What to write for a label: hiphop=Hip-Hop.")
+    ] = None,
+    names: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of such names.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model", "-m", metavar="MODEL", help="A built-in model or a file. With --write the library remembers it."
+        ),
+    ] = None,
     encoder: EncoderFoldersOption = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Show the genre and tala tags that files would get, or write them."""
     from taalash.library import Library, tags
 
+    choices: dict[str, Any] = {"overwrite": overwrite, "replace_junk": replace_junk, "by": by.value, "family": family}
+    choices |= {"min_confidence": min_confidence, "names": _names(names, name or [])}
     library = Library()
-    report = library.scan(paths, chosen_model(library, model, encoder), progress=status_line)
-    if not (report.tracks or report.failed):
-        raise UsageError(f"no audio files were found in {', '.join(map(str, paths))}")
-    rows = (
-        {"path": track.path, "status": track.status, "label": track.label} | change.to_dict()
-        for track, change in tags.tag(library, paths, write=write, overwrite=overwrite)
-    )
-    actions = _print_changes(rows, "Tagging", report.tracks, form)
+    tags.Policy(**choices).with_kept_names(library.folder)  # a mistake is refused before the scan
+    chosen = chosen_model(library, model, encoder)
+    with ExitStack() as held:
+        trial = None if write or chosen is None else held.enter_context(library.trial(paths))
+        report = (trial or library).scan(paths, chosen, progress=status_line)
+        if not (report.tracks or report.failed):
+            raise UsageError(f"no audio files were found in {', '.join(map(str, paths))}")
+        rows = (
+            {"path": track.path, "status": track.status, "label": track.label} | change.to_dict()
+            for track, change in tags.tag(library, paths, write=write, trial=trial, **choices)
+        )
+        actions = _print_changes(rows, "Tagging", report.tracks, form)
     if actions["would write"]:
         say(f"Nothing was changed. Add --write to tag {actions['would write']} file(s).")
     if actions["written"]:
@@ -49,17 +82,32 @@ def tag(
         raise typer.Exit(1)
 
 
+def _names(file: Path | None, pairs: list[str]) -> dict[str, str]:
+    from taalash.library.tags.policy import read_names
+
+    for pair in pairs:
+        if "=" not in pair:
+            raise UsageError(f"--name takes LABEL=TEXT, not {pair!r}")
+    return (read_names(file) if file else {}) | dict(pair.split("=", 1) for pair in pairs)
+
+
 def undo(
     give_up: Annotated[bool, typer.Option("--give-up", help="Do not keep files that fail for another try.")] = False,
+    list_only: Annotated[
+        bool, typer.Option("--list", help="Undo nothing; show the old values that could not be put back.")
+    ] = False,
     form: FormatOption = Format.table,
 ) -> None:
     """Take back the latest run of `tag --write`. Each further call goes one run further back."""
     from taalash.library import Library, tags
 
-    rows = (change.to_dict() for change in tags.undo(Library(), give_up=give_up))
-    actions = _print_changes(rows, "Undoing", None, form)
+    library = Library()
+    changes = tags.unrestored(library) if list_only else tags.undo(library, give_up=give_up)
+    actions = _print_changes((change.to_dict() for change in changes), "Undoing", None, form)
     if not actions:
-        say("There is nothing to undo.")
+        say("Every old value that `undo` came to was put back." if list_only else "There is nothing to undo.")
+    if not list_only and (kept := tags.unrestored(library)):
+        say(f"The old values of {len(kept)} file(s) were not put back, and are kept. `undo --list` shows them.")
     if actions["error"]:
         if not give_up:
             say("The next `undo` tries the failed files again; `undo --give-up` moves past them.")
@@ -75,9 +123,20 @@ def _print_changes(rows: Iterable[Row], stage: str, total: int | None, form: For
             yield row
             status_line(stage, actions.total(), total)
 
-    print_rows(counted(), form, _COLUMNS)
+    print_rows(counted(), form, _COLUMNS, _flat)
     return actions
+
+
+def _flat(row: Row) -> Row:
+    old = {f"unrestored_{field}": "; ".join(row["unrestored"].get(field, ())) for field in ("genre", "tala")}
+    return {key: value for key, value in row.items() if key != "unrestored"} | old
 
 
 def _field(text: str | None) -> str:
     return "(removed)" if text == "" else text or ""
+
+
+def _remarks(row: Row) -> str:
+    old = [f"its {field} was {', '.join(values)}" for field, values in row["unrestored"].items()]
+    remarks = list(filter(None, [row["note"], row["basis"] == "album" and "as its album", *old]))
+    return f" ({'; '.join(remarks)})" if remarks else ""

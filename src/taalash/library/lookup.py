@@ -2,35 +2,43 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
+from functools import partial
 
+from taalash.audio import AudioFile
+from taalash.audio.identity import recording_key
+from taalash.core.errors import AudioError
 from taalash.core.executors.processes import map_in_processes
 from taalash.core.results import Result
-from taalash.genre.model import ModelLike, load_model
+from taalash.genre.model import Model, ModelLike, load_model
 from taalash.library import labels
-from taalash.library.analysis import Analysis, Analyst, Job
 from taalash.library.library import Library
 from taalash.library.options import ScanOptions
-from taalash.library.places import Stamp
-from taalash.theory.vocabulary import OTHER
+from taalash.library.tags.albums import Verdict
 
 
 class GenreLookup:
     """Reads the library's labels and, by default, uses its model. It adds nothing to the library."""
 
     def __init__(self, library: Library | None = None, model: ModelLike | None = None) -> None:
-        self._library = library or Library()
-        self._model = self._library.model() if model is None else load_model(model)
+        self.library = library or Library()
+        self._model = self.library.model() if model is None else load_model(model)
         self._model.prepare()
 
-    def genres(self, paths: Iterable[str]) -> Iterator[Result]:
-        """A result for each file, in any order."""
-        jobs = (Job(path, Stamp()) for path in paths)
-        with closing(map_in_processes(Analyst(self._model), jobs, timeout=ScanOptions.timeout)) as outcomes:
-            for job, outcome in outcomes:
-                if not isinstance(outcome, Analysis):
-                    yield Result(job.path, "error", error=f"{job.path}: {outcome.cause}")
-                elif label := labels.given(self._library.folder, outcome.recording):
-                    yield Result(job.path, "unsure") if label == OTHER else Result(job.path, "ok", label)
-                elif outcome.result:
-                    yield replace(outcome.result, path=job.path)
+    def verdicts(self, paths: Iterable[str]) -> Iterator[tuple[str, Verdict | AudioError]]:
+        """Each file with its own verdict, or why it cannot be read, in any order."""
+        analyse = partial(_analyse, self._model)
+        with closing(map_in_processes(analyse, paths, timeout=ScanOptions.timeout)) as outcomes:
+            for path, outcome in outcomes:
+                if isinstance(outcome, AudioError):
+                    yield path, AudioError(outcome.cause, path)
+                    continue
+                key, result = outcome
+                if label := labels.given(self.library.folder, path, key):
+                    yield path, Verdict.given(label, result.scores)
+                else:
+                    yield path, Verdict.of(result)
+
+
+def _analyse(model: Model, path: str) -> tuple[str, Result]:
+    with AudioFile(path) as file:
+        return recording_key(file), model.analyse(file).result

@@ -26,24 +26,6 @@ class Store:
     is_cache: bool = False  # all of it can be made again from the music
 
 
-JOURNAL = Store(
-    "journal.sqlite",
-    1,
-    "PRAGMA journal_mode = WAL;",
-    "FULL",
-    """
-    CREATE TABLE IF NOT EXISTS changes (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
-        run INTEGER NOT NULL, path BLOB NOT NULL, volume BLOB NOT NULL, recording TEXT NOT NULL,
-        fields TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL
-    );
-    CREATE INDEX IF NOT EXISTS changes_by_run ON changes (run);
-    CREATE TABLE IF NOT EXISTS scratches (path BLOB PRIMARY KEY, change INTEGER);
-    CREATE TABLE IF NOT EXISTS equivalents (content TEXT PRIMARY KEY, original TEXT NOT NULL) WITHOUT ROWID;
-    """,
-)
-
-
 @contextmanager
 def connect(folder: Path, store: Store, *, briefly: bool = True) -> Iterator[sqlite3.Connection]:
     """Open a store, made if need be. What is written is committed if the block succeeds.

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from taalash.core.results import Status
-from taalash.theory.genres import is_north_indian as is_north_indian
 
 Origin: TypeAlias = Literal["user", "tags", "names"]
 NO_TALA = "none"  # a person's word that a track has no tala

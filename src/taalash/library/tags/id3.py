@@ -6,22 +6,29 @@ mutagen would merge, re-encode or drop some of them.
 
 import io
 import os
+from abc import abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from itertools import starmap
+from typing import Any, Literal
 
 from mutagen import aiff, id3, wave
 
 from taalash.core.errors import TagError
-from taalash.library.tags import riff
-from taalash.library.tags.base import GENRE, MARKS, TALA, Slots, Tags
+from taalash.library.tags import older, riff
+from taalash.library.tags.base import GENRE, OWN_FIELDS, PRESENT, TALA, Slots, Tags
+from taalash.library.tags.older import Fields
 
 _GENRE_TEXT = "TXXX:GENRE"
-_HAS_TAG, _HAS_INFO, _YES = "ID3", "INFO", ["yes"]
-_FRAMES = {GENRE: ("TCON", _GENRE_TEXT), TALA: ("TXXX:TALA",), **{mark: (f"TXXX:{mark}",) for mark in MARKS.values()}}
+_HAS_TAG = "ID3"
+_FRAMES = {GENRE: ("TCON", _GENRE_TEXT), TALA: ("TXXX:TALA",), **{name: (f"TXXX:{name}",) for name in OWN_FIELDS}}
 _FRAME_SLOTS = tuple(slot for slots in _FRAMES.values() for slot in slots)
 _INFO = {GENRE: "IGNR", TALA: "TALA"}
 _V1_BYTES = 256
+_V22_PICTURE_TYPES = {"PNG": "image/png", "JPG": "image/jpeg"}
+# mutagen drops CRM in silence, as no later version has it. Left unknown, it is noticed.
+_V22_FRAMES = {name: frame for name, frame in id3.Frames_2_2.items() if name != "CRM"}
+_PIPED_LENGTH = 0x7F00_0000  # programs that cannot go back to the header leave 0 there, or this much or more
 
 
 class _GenreOnly(dict[str, Any]):
@@ -33,16 +40,20 @@ class _GenreOnly(dict[str, Any]):
 
 class _Id3(Tags):
     places = _FRAMES
-    _kind: Any
+    presence = _HAS_TAG
 
-    def _load(self, **options: Any) -> Any:
-        """The ID3v2 tag, or None."""
-        return self._kind(self.path, load_v1=False, **options).tags
+    def _load(self, known_frames: Mapping[str, Any] | None = None) -> Any:
+        """The ID3v2 tag, or None. Its frames stay those of its version; those of v2.2 take the names of v2.3."""
+        tag = self._parse(known_frames=known_frames, translate=False, load_v1=False)
+        for picture in tag.getall("APIC") if tag is not None and tag.version[1] == 2 else ():
+            picture.mime = _V22_PICTURE_TYPES.get(picture.mime, picture.mime)
+        return tag
 
-    def _new(self) -> Any:
-        file = self._kind(self.path, load_v1=False)
-        file.add_tags()
-        return file.tags
+    @abstractmethod
+    def _parse(self, **options: Any) -> Any: ...
+
+    @abstractmethod
+    def _new(self) -> Any: ...
 
     def _save(self, tag: Any, version: int) -> None:
         tag.save(self.path, v2_version=version, v23_sep=None)
@@ -50,37 +61,48 @@ class _Id3(Tags):
     def _delete(self, tag: Any) -> None:
         tag.delete(self.path)
 
+    def older_fields(self) -> Fields:
+        return older.id3v1(self.path) | older.apev2(self.path)
+
     def _read(self) -> Slots:
-        tag = self._load(translate=False)
+        tag = self._load()
         held = {key.upper(): frame for key, frame in (tag or {}).items()}
         slots = {slot: list(map(str, held[slot].text)) if slot in held else [] for slot in _FRAME_SLOTS}
-        return slots | {_HAS_TAG: [] if tag is None else _YES}
+        return slots | {_HAS_TAG: PRESENT if tag is not None and (held or tag.unknown_frames) else []}
 
-    def _text(self, slot: str, stored: str) -> str:
+    @classmethod
+    def _text(cls, slot: str, stored: str) -> str:
         return ", ".join(id3.TCON(text=[stored]).genres) if slot == "TCON" else stored
 
-    def with_values(self, values: Mapping[str, str | None]) -> Slots:
-        slots = super().with_values(values) | {_HAS_TAG: _YES}
-        if genre := values.get(GENRE):
-            # Readers take "80", "(80)" and "RX" for ID3v1's numbers. FFmpeg does so even for "80s", but it
-            # lets a later frame of this name stand in.
-            spellings = (genre, f"{genre} ", f" {genre}")
-            slots["TCON"] = [next((s for s in spellings if self._text("TCON", s).strip() == genre), genre)]
-            slots[_GENRE_TEXT] = [genre] if genre.lstrip("(+-")[:1].isdigit() else []
-        return slots
+    def _placed(self, field: str, texts: list[str]) -> Slots:
+        if field != GENRE or len(texts) != 1:
+            return super()._placed(field, texts)
+        # Readers take "80", "(80)" and "RX" for ID3v1's numbers. FFmpeg does so even for "80s", but it
+        # lets a later frame of this name stand in.
+        [genre] = texts
+        spellings = (genre, f"{genre} ", f" {genre}")
+        return {
+            "TCON": [next((text for text in spellings if self._text("TCON", text).strip() == genre), genre)],
+            _GENRE_TEXT: texts if genre.lstrip("(+-")[:1].isdigit() else [],
+        }
 
     def write(self, slots: Slots) -> None:
         changed = {slot: values for slot, values in self._differing(slots).items() if slot in _FRAME_SLOTS}
-        tag = self._load(known_frames=_GenreOnly(TCON=id3.TCON), translate=False)
+        tag = self._load(_GenreOnly(TCON=id3.TCON))
         if not slots[_HAS_TAG]:
-            self._delete(tag)
+            if tag is not None:
+                self._delete(tag)
             return
         if tag is None:
             tag, version = self._new(), 3
-        elif (version := tag.version[1]) == 2:  # which nothing writes any more
-            tag, version = self._load(), 4
+        elif (version := tag.version[1]) == 2:  # which nothing writes any more; v2.4 lacks some of its frames
+            tag, version = self._load(_V22_FRAMES), 3
             if tag.unknown_frames:
                 raise TagError("its ID3v2.2 tag holds frames that would be lost in a newer version", self.path)
+        if not self.slots[_HAS_TAG]:
+            for frame in starmap(older.as_frame, self.older_fields().items()):
+                if frame.HashKey.upper() not in _FRAME_SLOTS:
+                    tag.add(frame)
         tag.unknown_frames[:] = [raw for raw in tag.unknown_frames if _text_frame_key(raw, version) not in changed]
         for slot, values in changed.items():
             for key in [key for key in tag if key.upper() == slot]:
@@ -92,8 +114,10 @@ class _Id3(Tags):
         self._save(tag, version)
 
     def others(self) -> set[str]:
-        frames = (self._load() or {}).items()
-        return {repr(frame) for key, frame in frames if key.upper() not in _FRAME_SLOTS}
+        if (tag := self._load()) is None:
+            return set()
+        parsed = (frame for key, frame in tag.items() if key.upper() not in _FRAME_SLOTS)
+        return set(map(repr, (*parsed, *tag.unknown_frames)))
 
 
 def _text_frame_key(raw: bytes, version: int) -> str | None:
@@ -107,25 +131,13 @@ def _text_frame_key(raw: bytes, version: int) -> str | None:
 class Mp3Tags(_Id3):
     """MP3. An ID3v1 or APEv2 tag at its end is never touched."""
 
-    def _load(self, **options: Any) -> Any:
+    def _parse(self, **options: Any) -> Any:
         with suppress(id3.ID3NoHeaderError):
-            return id3.ID3(self.path, load_v1=False, **options)
+            return id3.ID3(self.path, **options)
         return None
 
     def _new(self) -> Any:
-        """Players ignore ID3v1 once there is an ID3v2 tag, so a new one starts with what that says."""
-        with suppress(id3.ID3NoHeaderError):
-            tag = id3.ID3(self.path, v2_version=3)
-            for comment in tag.getall("COMM"):
-                comment.desc = ""
-            return tag
         return id3.ID3()
-
-    def with_values(self, values: Mapping[str, str | None]) -> Slots:
-        slots = super().with_values(values)
-        if not self.slots[_HAS_TAG] and GENRE not in values:
-            slots["TCON"] = [genre for frame in self._new().getall("TCON") for genre in frame.text]
-        return slots
 
     def _save(self, tag: Any, version: int) -> None:
         # mutagen would rewrite an ID3v1 tag from the ID3v2 one, so it is hidden behind zeros meanwhile.
@@ -137,40 +149,67 @@ class Mp3Tags(_Id3):
         id3.delete(self.path, delete_v1=False)
 
 
-class AiffTags(_Id3):
+class _Chunked(_Id3):
+    """A file of chunks, one of which is the ID3v2 tag."""
+
+    _kind: Any
+    _byte_order: Literal["big", "little"]
+
+    def _parse(self, **options: Any) -> Any:
+        return self._kind(self.path, **options).tags
+
+    def _new(self) -> Any:
+        file = self._kind(self.path, load_v1=False)
+        file.add_tags()
+        return file.tags
+
+    def _read(self) -> Slots:
+        with self.path.open("rb") as file:
+            form, length = file.read(4), int.from_bytes(file.read(4), self._byte_order)
+        if form not in (b"RIFF", b"FORM"):
+            raise TagError(f"tags cannot be written to its kind of file ({form.decode('latin-1')})", self.path)
+        if not length or length > max(_PIPED_LENGTH, self.path.stat().st_size):
+            raise TagError("its header gives no length, as when it came from a pipe; save it again", self.path)
+        return super()._read()
+
+
+class AiffTags(_Chunked):
     """AIFF."""
 
-    _kind = aiff.AIFF
+    _kind, _byte_order = aiff.AIFF, "big"
 
 
-class WavTags(_Id3):
+class WavTags(_Chunked):
     """WAV, whose readers look either at an ID3 chunk or at the INFO list. Both are written."""
 
-    _kind = wave.WAVE
+    _kind, _byte_order = wave.WAVE, "little"
     places = _FRAMES | {field: (*_FRAMES[field], key) for field, key in _INFO.items()}
 
     def _read(self) -> Slots:
-        items = riff.read_info(self.path)
-        texts = [(key, value.rstrip(b"\0").decode(errors="surrogateescape")) for key, value in items or ()]
-        slots = {slot: [text for key, text in texts if key == slot] for slot in _INFO.values()}
-        return super()._read() | slots | {_HAS_INFO: [] if items is None else _YES}
+        slots, self._info = super()._read(), riff.read_info(self.path)
+        texts = [(key, value.rstrip(b"\0").decode(errors="surrogateescape")) for key, value in self._info]
+        return slots | {slot: [text for key, text in texts if key == slot] for slot in _INFO.values()}
 
-    def with_values(self, values: Mapping[str, str | None]) -> Slots:
+    @classmethod
+    def _text(cls, slot: str, stored: str) -> str:
+        if slot in _INFO.values():
+            return older.undeclared_text(stored.encode(errors="surrogateescape"))
+        return super()._text(slot, stored)
+
+    def older_fields(self) -> Fields:
+        return super().older_fields() | older.riff_info(self._info)
+
+    def with_values(self, values: Mapping[str, str]) -> Slots:
         slots = super().with_values(values)
-        # A new INFO list would hide an existing ID3 tag from FFmpeg.
-        if self.slots[_HAS_INFO] or not self.slots[_HAS_TAG]:
-            slots |= {key: [text] for field, key in _INFO.items() if (text := values.get(field))} | {_HAS_INFO: _YES}
+        if self._info or not self.slots[_HAS_TAG]:  # a new INFO list would hide an existing ID3 tag from FFmpeg
+            slots |= {key: [text] for field, key in _INFO.items() if (text := values.get(field))}
         return slots
 
     def write(self, slots: Slots) -> None:
-        changed = self._differing(slots).keys() & _INFO.values()
-        if changed:
-            kept = [item for item in riff.read_info(self.path) or () if item[0] not in changed]
-            new = [
-                (key, text.encode(errors="surrogateescape") + b"\0") for key in sorted(changed) for text in slots[key]
-            ]
-            riff.write_info(self.path, kept + new if slots[_HAS_INFO] else None)
+        if changed := sorted(self._differing(slots).keys() & _INFO.values()):
+            new = [(key, text.encode(errors="surrogateescape") + b"\0") for key in changed for text in slots[key]]
+            riff.write_info(self.path, [item for item in self._info if item[0] not in changed] + new)
         super().write(slots)
 
     def others(self) -> set[str]:
-        return super().others() | {repr(item) for item in riff.read_info(self.path) or () if item[0] not in self.slots}
+        return super().others() | {repr(item) for item in self._info if item[0] not in self.slots}

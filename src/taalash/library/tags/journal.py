@@ -3,12 +3,66 @@
 import json
 import os
 import sqlite3
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from taalash.library.places import volume_of
+from taalash.library.store import Store, connect, run_script
 from taalash.library.tags.base import Slots
+from taalash.library.tags.replacement import backup_of
+
+# `undo` takes a change that is due. One that waits could not be undone, and is taken once it can be. One that is
+# closed was given up, and stays only for the old values that it holds.
+State: TypeAlias = Literal["due", "waiting", "closed"]
+
+_INDEXES = """
+    CREATE INDEX IF NOT EXISTS changes_by_run ON changes (run);
+    CREATE INDEX IF NOT EXISTS changes_by_recording ON changes (recording);
+    CREATE INDEX IF NOT EXISTS changes_by_path ON changes (path);
+    CREATE INDEX IF NOT EXISTS changes_by_after ON changes (after);
+"""
+
+
+def _from_version_1(store: sqlite3.Connection) -> None:
+    """Reads no music, whose drive may be away. Version 1 moved waiting changes to run 0; they get their turn back."""
+    run_script(
+        store,
+        f"""
+        ALTER TABLE changes ADD COLUMN written TEXT;
+        ALTER TABLE changes ADD COLUMN state TEXT NOT NULL DEFAULT 'due';
+        ALTER TABLE changes ADD COLUMN has_former_key INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE scratches ADD COLUMN target BLOB;
+        UPDATE changes SET has_former_key = 1, state = iif(run = 0, 'waiting', 'due'), run = 2 * run;
+        UPDATE changes SET run = 1 + earlier.run
+            FROM (SELECT id, max(run) OVER (ORDER BY id) AS run FROM changes) AS earlier
+            WHERE earlier.id = changes.id AND state = 'waiting';
+        UPDATE changes SET after = content FROM equivalents WHERE original = after;
+        DROP TABLE equivalents;
+        {_INDEXES}
+        """,
+    )
+
+
+JOURNAL = Store(
+    "journal.sqlite",
+    2,
+    "PRAGMA journal_mode = WAL;",
+    "FULL",
+    f"""
+    CREATE TABLE IF NOT EXISTS changes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        run INTEGER NOT NULL, path BLOB NOT NULL, volume BLOB NOT NULL, recording TEXT NOT NULL,
+        fields TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL,
+        written TEXT, state TEXT NOT NULL DEFAULT 'due', has_former_key INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE IF NOT EXISTS scratches (path BLOB PRIMARY KEY, change INTEGER, target BLOB);
+    {_INDEXES}
+    """,
+    migrations={1: _from_version_1},
+)
 
 
 @dataclass(frozen=True)
@@ -19,87 +73,113 @@ class Entry:
     path: Path
     volume: bytes
     recording: str
+    has_former_key: bool  # `recording` is as 0.1.0 computed it
     slots: Slots
+    written: dict[str, str] | None  # each field that is still to be restored; 0.1.0 did not note them
     before: str
     after: str
+    state: State
 
 
 class Journal:
-    """The changes that were not undone, in runs. One process writes it at a time."""
+    """The changes that were not undone, in runs. One process writes it at a time, and first calls `sweep`."""
 
     def __init__(self, store: sqlite3.Connection) -> None:
         self._store = store
-        self.sweep()
         self._run = 1 + (store.execute("SELECT max(run) FROM changes").fetchone()[0] or 0)
 
-    def announce(self, scratch: Path) -> None:
+    def announce(self, scratch: Path, path: Path) -> None:
         """Note a scratch file before it is made, so that a later run removes it if this one is killed."""
         with self._store:
-            self._store.execute("INSERT INTO scratches VALUES (?, NULL)", (os.fsencode(scratch),))
+            self._store.execute("INSERT INTO scratches VALUES (?, NULL, ?)", (os.fsencode(scratch), os.fsencode(path)))
 
-    def record(self, scratch: Path, path: Path, recording: str, slots: Slots, hashes: tuple[str, str]) -> None:
+    def record(
+        self, scratch: Path, path: Path, recording: str, slots: Slots, written: dict[str, str], hashes: tuple[str, str]
+    ) -> None:
         """Note that `scratch` is about to replace `path`."""
-        values = (self._run, os.fsencode(path), volume_of(path.parent), recording, json.dumps(slots), *hashes)
+        place = (os.fsencode(path), volume_of(path.parent))
         with self._store:
-            change = self._store.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
+            change = self._store.execute(
+                "INSERT INTO changes (run, path, volume, recording, fields, written, before, after) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (self._run, *place, recording, json.dumps(slots), json.dumps(written), *hashes),
+            ).lastrowid
             self._store.execute("UPDATE scratches SET change = ? WHERE path = ?", (change, os.fsencode(scratch)))
 
     def sweep(self) -> None:
         """Remove the scratch files that are left. One that is still there replaced nothing, so its change goes too."""
-        for name, change in self._store.execute("SELECT path, change FROM scratches").fetchall():
+        for name, change, target in self._store.execute("SELECT path, change, target FROM scratches").fetchall():
             scratch = Path(os.fsdecode(name))
+            backup = backup_of(scratch)
             with suppress(OSError), self._store:
-                if scratch.exists():
+                if not scratch.exists():
+                    backup.unlink(missing_ok=True)
+                else:
+                    if backup.exists():
+                        backup.rename(os.fsdecode(target))
                     scratch.unlink()
                     self._store.execute("DELETE FROM changes WHERE id = ?", (change,))
                 if scratch.parent.is_dir():
                     self._store.execute("DELETE FROM scratches WHERE path = ?", (name,))
 
-    def last_run(self) -> list[Entry]:
-        """The changes of the latest run, last first."""
-        return self._entries("run > 0 AND run = (SELECT max(run) FROM changes)")
+    def runs(self) -> Iterator[list[Entry]]:
+        """The changes of each run that are not closed, all last first."""
+        for (run,) in self._store.execute("SELECT DISTINCT run FROM changes ORDER BY run DESC").fetchall():
+            yield self._entries("run = ? AND state != 'closed'", run)
 
-    def set_aside(self, entry: Entry) -> None:
-        """Take a change out of its run, because its file was deleted or moved. It is undone if the file turns up."""
-        with self._store:
-            self._store.execute("UPDATE changes SET run = 0 WHERE id = ?", (entry.id,))
+    def left_over(self) -> list[Entry]:
+        """The changes that `undo` has passed without taking them back."""
+        return self._entries("state != 'due'")
 
-    def aside(self) -> list[Entry]:
-        """The changes that were set aside, last first."""
-        return self._entries("run = 0")
+    def near(self, path: Path, content: str) -> list[Entry]:
+        """The changes that were made at this path, or that gave a file these bytes."""
+        return self._entries("path = ? OR after = ?", os.fsencode(path), content)
 
-    def _entries(self, condition: str) -> list[Entry]:
-        rows = self._store.execute(f"SELECT * FROM changes WHERE {condition} ORDER BY id DESC")
+    def has_written(self, recording: str, field: str) -> bool:
+        """Whether this library wrote the field to this recording, rather than to one that it was converted from."""
+        return any(
+            entry.written is None or field in entry.written for entry in self._entries("recording = ?", recording)
+        )
+
+    def _entries(self, condition: str, *values: object) -> list[Entry]:
         return [
             Entry(
-                r["id"],
-                Path(os.fsdecode(r["path"])),
-                r["volume"],
-                r["recording"],
-                json.loads(r["fields"]),
-                r["before"],
-                r["after"],
+                path=Path(os.fsdecode(row["path"])),
+                slots=json.loads(row["fields"]),
+                written=row["written"] and json.loads(row["written"]),
+                has_former_key=bool(row["has_former_key"]),
+                **{name: row[name] for name in ("id", "volume", "recording", "before", "after", "state")},
             )
-            for r in rows
+            for row in self._store.execute(f"SELECT * FROM changes WHERE {condition} ORDER BY id DESC", values)
         ]
 
+    def leave(self, entry: Entry, state: State) -> None:
+        """Keep a change that was not wholly undone, with the fields that `entry.written` still names."""
+        written = None if entry.written is None else json.dumps(entry.written)
+        with self._store:
+            self._store.execute("UPDATE changes SET state = ?, written = ? WHERE id = ?", (state, written, entry.id))
+
     def forget(self, entry: Entry) -> None:
-        """Drop a change that was undone, or never can be."""
+        """Drop a change that was undone."""
         with self._store:
             self._store.execute("DELETE FROM changes WHERE id = ?", (entry.id,))
 
-    def equate(self, content: str, original: str) -> None:
-        """Note that an undone file has the tags of `original`. Its bytes may differ, in padding and order."""
-        content, original = self._first_form(content), self._first_form(original)
-        if content != original:
-            with self._store:
-                self._store.execute("INSERT INTO equivalents VALUES (?, ?)", (content, original))
+    def equate(self, entry: Entry, content: str) -> None:
+        """Note the bytes that undoing a change gave. They differ from those before it in padding and order alone."""
+        with self._store:
+            self._store.execute("UPDATE changes SET after = ? WHERE after = ?", (content, entry.before))
 
-    def same(self, content: str, other: str) -> bool:
-        """Whether two hashes stand for one state of a file."""
-        return self._first_form(content) == self._first_form(other)
 
-    def _first_form(self, content: str) -> str:
-        while row := self._store.execute("SELECT original FROM equivalents WHERE content = ?", (content,)).fetchone():
-            content = row[0]
-        return content
+def former_keys(folder: Path) -> set[str]:
+    """The recordings that the journal still knows only by 0.1.0's key."""
+    with connect(folder, JOURNAL) as store:
+        return {row[0] for row in store.execute("SELECT recording FROM changes WHERE has_former_key")}
+
+
+def rekey(folder: Path, keys: Mapping[str, str]) -> None:
+    """File changes under today's key of their recording, given for each of 0.1.0's."""
+    with connect(folder, JOURNAL) as store:
+        store.executemany(
+            "UPDATE changes SET recording = ?, has_former_key = 0 WHERE recording = ? AND has_former_key",
+            [(key, former) for former, key in keys.items()],
+        )

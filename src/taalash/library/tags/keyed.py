@@ -7,11 +7,13 @@ import mutagen
 from mutagen import asf, flac, mp4, oggflac, oggopus, oggspeex, oggvorbis
 
 from taalash.core.errors import TagError
-from taalash.library.tags.base import GENRE, MARKS, TALA, Slots, Tags
+from taalash.library.tags.base import GENRE, OWN_FIELDS, PRESENT, TALA, Slots, Tags
+
+_HAS_COMMENTS = "comments"
 
 
 def _places(genre: str, prefix: str = "") -> dict[str, tuple[str, ...]]:
-    return {GENRE: (genre,), TALA: (f"{prefix}TALA",), **{mark: (prefix + mark,) for mark in MARKS.values()}}
+    return {GENRE: (genre,), TALA: (f"{prefix}TALA",), **{name: (prefix + name,) for name in OWN_FIELDS}}
 
 
 class _Keyed(Tags):
@@ -62,10 +64,24 @@ class OggTags(_Keyed):
 
 
 class FlacTags(OggTags):
-    """FLAC."""
+    """FLAC, which some rippers tag with ID3 alone."""
+
+    presence = _HAS_COMMENTS
 
     def _open(self) -> Any:
         return flac.FLAC(self.path)
+
+    def _read(self) -> Slots:
+        return super()._read() | {_HAS_COMMENTS: PRESENT if self._file.tags else []}
+
+    def write(self, slots: Slots) -> None:
+        if not self.slots[_HAS_COMMENTS]:
+            fields = {field.upper(): texts for field, texts in self.older_fields().items()}
+            self._file.tags.update({field: texts for field, texts in fields.items() if field not in slots})
+        super().write(slots)
+        if not slots[_HAS_COMMENTS]:
+            self._file.tags.clear()
+            self._file.save(self.path)
 
     def others(self) -> set[str]:
         return super().others() | {repr(picture.write()) for picture in self._file.pictures}

@@ -9,11 +9,11 @@ from mutagen._riff import RiffFile
 Items: TypeAlias = list[tuple[str, bytes]]
 
 
-def read_info(path: Path) -> Items | None:
-    """Each item's key and bytes; None if there is no list."""
+def read_info(path: Path) -> Items:
+    """Each item's key and bytes."""
     with path.open("rb") as file:
         if (chunk := _info_chunk(file)) is None:
-            return None
+            return []
         content, items, offset = chunk.read(), [], 4
     while offset + 8 <= len(content):
         key, size = struct.unpack_from("<4sI", content, offset)
@@ -23,17 +23,16 @@ def read_info(path: Path) -> Items | None:
     return items
 
 
-def write_info(path: Path, items: Items | None) -> None:
-    """Replace the list in place, or remove it."""
+def write_info(path: Path, items: Items) -> None:
+    """Replace the list in place, or remove it if there are no items."""
     content = b"INFO" + b"".join(
-        struct.pack("<4sI", key.encode("latin-1"), len(value)) + value + bytes(len(value) % 2)
-        for key, value in items or ()
+        struct.pack("<4sI", key.encode("latin-1"), len(value)) + value + bytes(len(value) % 2) for key, value in items
     )
     with path.open("r+b") as file:
         chunk = _info_chunk(file)
         if chunk is None:
             RiffFile(file).insert_chunk("LIST", content)
-        elif items is None:
+        elif not items:
             chunk.delete()
         else:
             chunk.resize(len(content))

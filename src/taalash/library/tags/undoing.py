@@ -1,0 +1,207 @@
+"""Taking back runs of `tag`. An old value leaves the journal only when it is back in its file."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from taalash.audio import AudioFile
+from taalash.audio.identity import recording_key
+from taalash.audio.legacy_key import legacy_keys
+from taalash.core.errors import TagError
+from taalash.library import queries, records
+from taalash.library.places import Stamp, is_deleted
+from taalash.library.store import connect, sole_writer
+from taalash.library.tags.base import GENRE, MARKS, TALA, Tags
+from taalash.library.tags.formats import KINDS, as_tag_error, kind_of
+from taalash.library.tags.journal import JOURNAL, Entry, Journal
+from taalash.library.tags.plan import Change
+from taalash.library.tags.replacement import HARD_LINKED, check_replaceable
+from taalash.library.tags.rewrite import file_hash, rewriting
+
+if TYPE_CHECKING:
+    from taalash.library.library import Library
+
+
+def undo(library: "Library", *, give_up: bool = False) -> Iterator[Change]:
+    """Take back the latest run of `tag` that is not yet undone: each field that is still as that run wrote it.
+
+    A file that fails is tried again next time, unless `give_up`. The files are changed as this is iterated.
+    """
+    with (
+        sole_writer(library.folder),
+        connect(library.folder, JOURNAL) as store,
+        queries.open_index(library.folder, briefly=False) as index,
+    ):
+        journal = Journal(store)
+        journal.sweep()
+        undoer = _Undoer(index, journal)
+        for entry in next(filter(None, map(undoer.undoable, journal.runs())), []):
+            yield undoer.undo(entry, give_up)
+
+
+def unrestored(library: "Library") -> list[Change]:
+    """The old genres and talas that `undo` could not put back, with the path that each file had."""
+    with connect(library.folder, JOURNAL) as store:
+        entries = Journal(store).left_over()
+    return [Change(str(entry.path), "kept", unrestored=old) for entry in entries if (old := _old_values(entry))]
+
+
+def _old_values(entry: Entry) -> dict[str, list[str]]:
+    fields = MARKS if entry.written is None else entry.written
+    return {field: old for field in fields if (old := kind_of(entry.slots).values_in(entry.slots, field))}
+
+
+@dataclass(frozen=True)
+class _File:
+    """A file that a change may have been made to."""
+
+    stamp: Stamp
+    recording: str
+    tags: Tags
+
+    @cached_property
+    def content(self) -> str:
+        return file_hash(self.tags.path)
+
+    def holds_sound(self, entry: Entry) -> bool:
+        if not entry.slots.keys() >= set(self.tags.places[GENRE]):  # the same sound in another container
+            return False
+        return self.recording == entry.recording or (
+            entry.has_former_key and (self.content == entry.after or entry.recording in legacy_keys(self.tags.path))
+        )
+
+    def written(self, entry: Entry) -> dict[str, str]:
+        """What the change wrote. 0.1.0 noted that only in the file's marks."""
+        if entry.written is not None:
+            return entry.written
+        return {
+            field: "".join(self.tags.values(mark))
+            for field, mark in MARKS.items()
+            if not self.is_as_before(entry, field) or not self.is_as_before(entry, mark)
+            if self.tags.values(mark) or self.tags.values_in(entry.slots, mark)
+        }
+
+    def is_as_before(self, entry: Entry, field: str) -> bool:
+        return self.tags.values(field) == self.tags.values_in(entry.slots, field)
+
+    def as_written(self, entry: Entry) -> list[str]:
+        """The fields that still hold what the change wrote."""
+        return [field for field, text in self.written(entry).items() if "\0".join(self.tags.values(field)) == text]
+
+    def shows(self, entry: Entry) -> bool:
+        """Whether the change left a trace here. A mark outlasts the user's own change of the field."""
+        marked = (text and self.tags.values(MARKS[field]) == [text] for field, text in self.written(entry).items())
+        return bool(self.as_written(entry)) or any(marked)
+
+    def likeness(self, entry: Entry) -> tuple[bool, bool]:
+        return self.content == entry.after, self.tags.path == entry.path
+
+
+class _Undoer:
+    def __init__(self, index: sqlite3.Connection, journal: Journal) -> None:
+        self._index, self._journal = index, journal
+
+    def undoable(self, run: list[Entry]) -> list[Entry]:
+        """The changes that are due, and those that waited for a file that has turned up."""
+        return [entry for entry in run if entry.state == "due" or self._has_turned_up(entry)]
+
+    def _has_turned_up(self, entry: Entry) -> bool:
+        with suppress(TagError), as_tag_error(entry.path):
+            return (file := self._find(entry)) is not None and bool(file.as_written(entry))
+        return False
+
+    def _find(self, entry: Entry) -> _File | None:
+        """The file by its sound: at its old path or wherever a scan has found it, and of copies the likeliest."""
+        paths = dict.fromkeys(path.resolve() for path in (entry.path, *queries.paths_of(self._index, entry.recording)))
+        unmarked = failure = None
+        for path in filter(os.path.exists, paths):
+            try:
+                file = _opened(path)
+            except TagError as error:
+                failure = failure or error
+                continue
+            if file is None or not file.holds_sound(entry):
+                continue
+            if file.shows(entry) and not self._is_claimed(file, entry):
+                return file
+            if path == entry.path and not file.shows(entry):
+                unmarked = file
+        if failure and not unmarked:
+            raise failure
+        return unmarked
+
+    def _is_claimed(self, file: _File, entry: Entry) -> bool:
+        """Whether this is a copy that was tagged in its own right, and so has old values of its own."""
+        rivals = self._journal.near(file.tags.path, file.content)
+        return any(
+            file.likeness(rival) > file.likeness(entry) and file.holds_sound(rival) and file.shows(rival)
+            for rival in rivals
+        )
+
+    def undo(self, entry: Entry, give_up: bool) -> Change:
+        """Restore what can be, and leave the rest in the journal."""
+        file, is_away = None, not os.path.exists(entry.path) and not is_deleted(entry.path, entry.volume)
+        try:
+            with as_tag_error(entry.path):
+                file = self._find(entry)
+            if file is not None:
+                with as_tag_error(file.tags.path):
+                    return self._undo_in(file, entry, is_away)
+            if is_away:
+                raise TagError("it is missing; if it is on a drive, is that mounted?", entry.path)
+        except TagError as error:
+            if give_up:
+                self._journal.leave(entry, "waiting" if file is None else "closed")
+            return Change(str(error.path), "error", error=str(error), unrestored=_old_values(entry))
+        self._journal.leave(entry, "waiting")
+        note = "it is gone; if it was moved, scan it and undo again"
+        return Change(str(entry.path), "skipped", note=note, unrestored=_old_values(entry))
+
+    def _undo_in(self, file: _File, entry: Entry, is_away: bool) -> Change:
+        fields, written = file.as_written(entry), file.written(entry) or dict.fromkeys(MARKS, "")
+        left = {
+            field: text for field, text in written.items() if not (field in fields or file.is_as_before(entry, field))
+        }
+        change = (
+            self._restore(entry, file, fields)
+            if fields
+            else Change(str(file.tags.path), "kept" if left else "unchanged")
+        )
+        if left:
+            entry = replace(entry, written=left) if file.shows(entry) else entry
+            note = f"its {' and '.join(left)} changed after it was tagged"
+            change = replace(change, unrestored=_old_values(entry), note=note)
+        # What was restored while the drive is away may be only a backup of the file.
+        if left or (is_away and _old_values(entry)):
+            self._journal.leave(entry, "waiting")
+        else:
+            self._journal.forget(entry)
+        return change
+
+    def _restore(self, entry: Entry, file: _File, fields: list[str]) -> Change:
+        tags, path = file.tags, file.tags.path
+        if path.stat().st_nlink > 1:
+            raise TagError(HARD_LINKED)
+        check_replaceable(path)
+        untouched = file.content == entry.after
+        slots = tags.restored(entry.slots, fields, untouched=untouched)
+        with rewriting(tags, file.stamp, slots, self._journal) as copy:
+            pass
+        if untouched:
+            self._journal.equate(entry, copy.hashes[1])
+        records.restamp(self._index, path, file.stamp, file.recording, type(tags)(path).own_genres())
+        genre, tala = (", ".join(tags.values_in(slots, field)) if field in fields else None for field in (GENRE, TALA))
+        return Change(str(path), "restored", genre, tala, tuple(tags.values(GENRE)))
+
+
+def _opened(path: Path) -> _File | None:
+    stamp = Stamp.of(path)
+    with as_tag_error(path):
+        with AudioFile(path) as audio:
+            recording, kind = recording_key(audio), KINDS.get(audio.container)
+        return _File(stamp, recording, kind(path)) if kind else None
