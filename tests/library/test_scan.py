@@ -173,3 +173,49 @@ def test_a_file_that_hung_is_tried_again_only_on_request(home, music, made_model
         assert counts(library.scan(music, made_model)) == {"tracks": 4, "decoded": 3, "failed": 1}
     assert counts(library.scan(music)) == {"tracks": 4, "unchanged": 3, "failed": 1}
     assert counts(library.scan(music, options=ScanOptions(retry=True))) == {"tracks": 4, "unchanged": 3, "decoded": 1}
+
+
+def test_a_trial_changes_nothing(library, music, made_classes):
+    library.set_label(music / "dance" / "dance0.wav", "mine")
+    before = library.find(), library.model_name, sorted(library.folder.glob("model-*"))
+    shutil.copy(made_classes / "dance" / "5.wav", music / "dance" / "new.wav")
+    other = taalash.train(made_classes, augment=0, seed=1)
+    with library.trial(music / "dance") as trial:
+        assert counts(trial.scan(music / "dance", other)) == {"tracks": 3, "unchanged": 2, "rescored": 2, "decoded": 1}
+        assert [track.label for track in trial.find()] == ["mine", "dance", "dance"]
+    assert (library.find(), library.model_name, sorted(library.folder.glob("model-*"))) == before
+
+
+def test_the_only_copy_of_a_model_outlives_a_change_of_model(library, made_model, tmp_path):
+    library.use_model("indian")
+    assert not list(library.folder.glob("model-*"))
+    library.use_model(shutil.copy(made_model, tmp_path / "mine.taalash"))
+    (tmp_path / "mine.taalash").unlink()
+    library.use_model("indian")
+    [kept] = library.folder.glob("model-*")
+    assert taalash.load_model(kept).labels == ("dance", "keyboard")
+
+
+def test_an_unchanged_rescan_loads_no_model_or_decoder(library, music, made_model):
+    scan = "import sys, taalash; taalash.Library().scan(*sys.argv[1:]); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", scan, music, made_model], capture_output=True, check=True).stdout
+    assert b"taalash.library.scan" in modules.split()
+    assert not {b"numpy", b"av", b"onnxruntime", b"mutagen"} & set(modules.split())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it imitates on Linux what the other systems do")
+def test_a_disk_that_ignores_case_gives_each_file_one_row(library, music, monkeypatch):
+    def caseless(function):
+        def found(path, **options):
+            listed = {os.fsencode(place).lower(): place for place in places}
+            return function(listed.get(os.fsencode(path).lower(), path), **options)
+
+        return found
+
+    (music / "dance" / "dance0.wav").rename(music / "dance" / "Dance0.wav")
+    places = [music, *music.rglob("*")]
+    for name in ("stat", "lstat", "listdir"):
+        monkeypatch.setattr(os, name, caseless(getattr(os, name)))
+    assert counts(library.scan(music.with_name("MUSIC"))) == {"tracks": 4, "unchanged": 3, "moved": 1}
+    assert library.count() == 4
+    assert library.get(music / "DANCE" / "dance0.WAV").path == str(music / "dance" / "Dance0.wav")

@@ -11,7 +11,9 @@ import taalash
 from taalash import demo
 from taalash.audio import read_audio, write_audio
 from taalash.core.errors import AudioError, LibraryError, UsageError
-from taalash.library import Library, Order, Query, m3u8
+from taalash.core.results import Analysed, Result
+from taalash.library import Library, Order, Query, m3u8, records
+from taalash.library.queries import open_index
 from tests.library.conftest import names
 
 
@@ -68,6 +70,7 @@ def test_similar_leaves_out_copies_and_other_encodings(library, music, made_clas
 def test_the_commands_print_every_format(library, music, made_classes, cli):
     table = list(csv.DictReader(io.StringIO(cli("find", "--genre", "dance", "--format", "csv").stdout)))
     assert [row["label"] for row in table] == ["dance", "dance"]
+    assert float(table[0]["score_dance"]) == library.get(1).confidence and "{" not in "".join(table[0].values())
     playlist = cli("similar", made_classes / "keyboard" / "5.wav", "-n", "1", "--format", "m3u8").stdout.splitlines()
     assert playlist[0] == "#EXTM3U" and Path(playlist[2]).parent == music / "keyboard" and len(playlist) == 3
     assert "80-120" in cli("find", "--tempo", "fast", status=2).stderr
@@ -124,3 +127,37 @@ def test_labels_train_a_model(home, made_classes, made_model, in_process, cli, t
         assert model.labels == ("club", "salon, old")
     library.use_model(model)
     assert {track.prediction for track in library.find()} == set(library.model().labels)
+
+
+def test_a_genre_includes_what_lies_under_it(library, music):
+    library.set_label(music / "dance" / "dance0.wav", "Khyal")
+    with open_index(library.folder) as index:
+        unsure = Result(None, "unsure", None, {"ghazal": 0.5, "bhajan": 0.4}, family="indian light")
+        records.store_analysis(index, 2, "genre", "model", Analysed(unsure))
+    assert names(library.find(Query(genres=["hindustani"]))) == ["dance0.wav"]
+    assert [(t.family, t.label or t.guess) for t in library.find(Query(genres=["Indian"]))] == [
+        ("indian classical", "khayal"),
+        ("indian light", "ghazal"),
+    ]
+    assert library.find(Query(genres=["ghazal"])) == []
+    assert library.families() == {"indian": 2, "indian classical": 1, "indian light": 1}
+
+
+def test_albums_and_their_like(library, music, made_classes):
+    (music / "dance" / "CD 2").mkdir()
+    (music / "dance" / "dance1.wav").rename(music / "dance" / "CD 2" / "dance1.wav")
+    shutil.copy(made_classes / "dance" / "5.wav", music / "single.wav")
+    library.scan(music)
+    dance, *others = library.albums()
+    assert (dance.title, dance.tracks, dance.genres, len(others)) == ("dance", 2, {"dance": 2}, 2)
+    assert names(library.find(Query(album=dance.id))) == ["dance1.wav", "dance0.wav"]
+    found = names(library.similar(music / "dance"))
+    assert (found[0], sorted(found[1:])) == ("single.wav", ["keyboard0.wav", "keyboard1.wav"])
+    outside = shutil.copytree(made_classes / "keyboard", music.with_name("new"), ignore=shutil.ignore_patterns("[0-3]*"))
+    assert library.similar(outside)[0].label == "keyboard"
+
+
+def test_a_playlist_is_written_to_a_file_with_relative_paths(library, music, cli):
+    cli("find", "--genre", "dance", "--relative", "-o", playlist := music / "keyboard" / "dance.m3u8")
+    assert playlist.read_text(encoding="utf-8").splitlines()[2::2] == ["../dance/dance0.wav", "../dance/dance1.wav"]
+    assert "being read" in cli("find", "-o", music / "dance" / "dance0.wav", "--overwrite", status=2).stderr
