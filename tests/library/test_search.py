@@ -153,7 +153,9 @@ def test_albums_and_their_like(library, music, made_classes):
     assert names(library.find(Query(album=dance.id))) == ["dance1.wav", "dance0.wav"]
     found = names(library.similar(music / "dance"))
     assert (found[0], sorted(found[1:])) == ("single.wav", ["keyboard0.wav", "keyboard1.wav"])
-    outside = shutil.copytree(made_classes / "keyboard", music.with_name("new"), ignore=shutil.ignore_patterns("[0-3]*"))
+    outside = shutil.copytree(
+        made_classes / "keyboard", music.with_name("new"), ignore=shutil.ignore_patterns("[0-3]*")
+    )
     assert library.similar(outside)[0].label == "keyboard"
 
 

@@ -1,21 +1,66 @@
+import pytest
+
 from taalash.audio import write_audio
-from taalash.library import Query
+from taalash.core.errors import UsageError
+from taalash.core.results import Analysed, Result
+from taalash.library import Query, records
+from taalash.library.queries import open_index
 from taalash.tala.render import render_theka
-from taalash.tala.strokes import RATE
 from tests.library.conftest import counts, names
 
+MATTA = '[matta]\ntheka = "dhi ti.ra.ki.ta / dhi na / tu na / ti.ra.ki.ta dhi.dhi na"\ntali = [1, 3, 7]\nkhali = [5]\n'
 
-def test_only_north_indian_tracks_get_a_tala(library, music, cli):
-    write_audio(path := music / "rupak.flac", render_theka("rupak", matras_per_minute=140, seconds=20).samples, RATE)
+
+@pytest.fixture
+def rupak(library, music):
+    theka = render_theka("rupak", matras_per_minute=140, seconds=20)
+    write_audio(path := music / "rupak.flac", theka.samples, theka.sample_rate)
     library.scan(music)
-    library.set_label(path, "carnatic")
+    return path
+
+
+def test_only_what_may_be_north_indian_gets_a_tala_and_keeps_it(library, music, rupak, cli):
+    library.set_label(rupak, "kirtana")
     assert counts(library.scan(music)) == {"tracks": 5, "unchanged": 5}
-    library.set_label(path, "ghazal")
+    library.set_label(rupak, "bollywood")
     assert library.scan(music).heard_for_tala == 1
     assert counts(library.scan(music)) == {"tracks": 5, "unchanged": 5}
     [row] = cli("find", "--tala", "roopak", "--tempo", "140", "--format", "jsonl").rows
     assert (row["tala"], round(row["matras_per_minute"])) == ("rupak", 140)
-    assert library.talas() == {"rupak": 1}
+    assert library.analyses(row["id"])["tala"]["label"] == "rupak"
     assert names(library.find(Query(min_tempo=150))) == names(library.find(Query(talas=["teentaal"]))) == []
-    library.set_label(path, "carnatic")
-    assert library.get(path).tala is None and library.find(Query(talas=["rupak"])) == []
+    library.set_label(rupak, "carnatic")
+    assert library.get(rupak).tala is None and library.find(Query(talas=["rupak"])) == []
+    assert library.set_label(rupak, "Lucknow gharana").tala == library.set_label(rupak, None).tala == "rupak"
+    library.use_model("indian")
+    library.scan(rupak)
+    assert library.talas() == {"rupak": 1}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Result(None, "ok", "carnatic", {"carnatic": 0.9, "hindustani": 0.1}, family="indian classical"),
+        Result(None, "unsure", None, {"ghazal": 0.5, "bhajan": 0.5}, family="indian light"),
+    ],
+)
+def test_a_family_is_enough_and_a_theka_speaks_against_carnatic(library, music, rupak, answer):
+    with open_index(library.folder) as index:
+        records.store_analysis(index, library.get(rupak).id, "genre", library.model().digest, Analysed(answer))
+    library.scan(music)
+    track = library.get(rupak)
+    assert (track.tala, track.status, track.label, track.family) == ("rupak", "unsure", None, answer.family)
+
+
+def test_the_users_thekas_are_kept_and_a_faulty_file_replaces_nothing(library, tmp_path):
+    (path := tmp_path / "thekas.toml").write_text(MATTA)
+    library.use_thekas(path)
+    path.write_text(MATTA + "# edited\n")
+    assert library.thekas().endswith("# edited\n")
+    path.write_text("[matta]\ntheka = 3\n")
+    with pytest.raises(UsageError, match=r"thekas\.toml.*line 2"):
+        library.use_thekas(path)
+    path.unlink()
+    assert library.set_tala(1, "MATTA").tala == "matta"
+    library.use_thekas(toml="")
+    assert library.thekas() == ""

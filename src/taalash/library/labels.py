@@ -53,7 +53,7 @@ def spelled_genre(label: str, in_use: Iterable[str]) -> str:
     return next(same, None) or unify([label])[0][label]
 
 
-def spelled_tala(label: str, own_names: Sequence[str]) -> str:
+def spelled_tala(label: str, own_names: Iterable[str]) -> str:
     """A tala's name. An unknown one, such as a Carnatic tala, is taken as it is unless it looks like a typo."""
     label = checked(label)
     if name := tala_name(label, [NO_TALA, *own_names]):
@@ -210,9 +210,9 @@ def thekas(folder: Path) -> str:
 
 def keep_thekas_file(folder: Path, path: Path) -> str:
     """Make a file's thekas the library's, and return them as TOML."""
-    from taalash.theory.talas import read_thekas_text
+    from taalash.theory.talas import thekas_text
 
-    toml = read_thekas_text(path)
+    toml = thekas_text(path)
     keep_thekas(folder, toml, path.absolute())
     return toml
 
@@ -224,6 +224,6 @@ def keep_thekas(folder: Path, toml: str, source: Path | None = None) -> None:
     row = (os.fsencode(source or ""), toml)
     with connect(folder, LABELS) as store:
         if not store.execute("SELECT 1 FROM thekas WHERE source = ? AND toml = ?", row).fetchone():
-            own_talas(toml, str(source or "the thekas"))
+            own_talas(toml, source)
             store.execute("DELETE FROM thekas")
             store.execute("INSERT INTO thekas VALUES (?, ?)", row)

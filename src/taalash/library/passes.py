@@ -3,9 +3,10 @@
 import hashlib
 import os
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from taalash.core.results import Analysed, Analysis
@@ -16,6 +17,7 @@ from taalash.theory.vocabulary import tala_name
 
 if TYPE_CHECKING:
     from taalash.audio import Audio
+    from taalash.theory.talas import Tala
 
 
 class Pass(Protocol):
@@ -52,7 +54,9 @@ class FindTala:
         return "" if not track["given_tala"] and _may_have_tala(*evidence) else None
 
     def analysis(self, setting: str) -> "Analysis[Audio]":
-        return _tala_analysis(self.thekas, setting or None)
+        from taalash.tala.analysis import TalaAnalysis
+
+        return TalaAnalysis(own_talas(self.thekas), tala=setting or None, excerpts=True)
 
 
 class TimeStatedTala(FindTala):
@@ -83,27 +87,14 @@ def _may_have_tala(given_label: str | None, family: str | None, guess: str | Non
     return any(genres.is_within(genre, "indian") for genre in (family, guess, *tagged))
 
 
-@cache
-def own_talas(thekas: str, source: str = "the library's thekas") -> tuple[str, ...]:
-    """The names that a user's thekas define. Raises `UsageError` with the line and cause of a fault."""
-    if not thekas:
-        return ()
+@lru_cache(maxsize=4)
+def own_talas(thekas: str, source: Path | None = None) -> Mapping[str, "Tala"]:
+    """The talas that a user's TOML defines, if any. Raises `UsageError` with the line and cause of a fault."""
+    if not thekas.strip():
+        return {}
     from taalash.theory.talas import parse_thekas
 
-    return tuple(parse_thekas(thekas, source))
-
-
-def _tala_analysis(thekas: str, tala: str | None) -> "Analysis[Audio]":
-    return _OneExcerpt()  # type: ignore[return-value]
-
-
-class _OneExcerpt:
-    def analyse(self, audio: "Audio") -> Analysed:
-        from taalash.tala.recognise import find_tala
-        from taalash.tala.strokes import RATE
-
-        samples = audio.excerpt(max(0.0, audio.duration - 60) * 0.55, 60, RATE)
-        return Analysed(find_tala(samples, sample_rate=RATE))  # type: ignore[arg-type]
+    return parse_thekas(thekas, source)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """Opening, making and migrating the library's SQLite files."""
 
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from taalash.core.errors import LibraryError
 from taalash.core.storage import replacing
 
 _WAIT_SECONDS = 60
+_this_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -116,13 +118,24 @@ def _may_be_full(error: sqlite3.DatabaseError) -> bool:
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Refuse to run beside another scan, tag or undo. The system frees the lock of a process that is killed."""
-    from filelock import FileLock, Timeout
-
-    with ExitStack() as held:
-        try:
-            held.enter_context(FileLock(folder / "writer.lock", timeout=1, is_singleton=True))
-        except Timeout as error:
-            raise LibraryError(
-                "another scan, tag or undo is at work on this library; try again later", folder
-            ) from error
+    held = vars(_this_thread).setdefault("folders", set())
+    if (key := folder.resolve()) in held:
         yield
+        return
+    # SQLite's lock, since importing filelock would add a fifth to an unchanged rescan.
+    try:
+        lock = sqlite3.connect(folder / "writer.lock", timeout=1, check_same_thread=False)
+    except sqlite3.DatabaseError as error:
+        raise LibraryError(f"it cannot be written to ({error})", folder) from error
+    with closing(lock):
+        try:
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE;")
+        except sqlite3.DatabaseError as error:
+            busy = "another scan, tag or undo is at work on this library; try again later"
+            is_busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+            raise LibraryError(busy if is_busy else f"it cannot be locked ({error})", folder) from error
+        held.add(key)
+        try:
+            yield
+        finally:
+            held.discard(key)
