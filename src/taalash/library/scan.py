@@ -143,16 +143,20 @@ class Scan:
 
     def _read(self, paths: dict[str, None]) -> None:
         from taalash.library.contents import read_contents
+        from taalash.library.tags import journal
 
         self._choice.model.prepare()
         read = partial(read_contents, analysis=self._choice.model)
-        wants_former_keys = labels.has_former_keys(self._index)
+        journalled = journal.former_keys(self._folder)
+        wants_former_keys = bool(journalled) or labels.has_former_keys(self._index)
         tasks = (self._task(path, wants_former_keys) for path in paths)
         for round_of_tasks, counted in ((tasks, paths), (self._again, self._again)):
             for task, outcome in self._work("Scanning", read, round_of_tasks, len(counted)):
                 if isinstance(outcome, AudioError):
                     self._store_failure(task, outcome)
                     continue
+                if renewed := dict.fromkeys(journalled.intersection(outcome.former_keys), outcome.recording):
+                    journal.rekey(self._folder, renewed)
                 self._store(task, outcome)
 
     def _task(self, path: str, wants_former_keys: bool) -> "FileToRead":

@@ -104,7 +104,6 @@ def test_a_file_that_fails_is_tried_again_until_it_is_given_up(folder):
     assert folder.undo() == {} and folder.unrestored() == {"a.flac": {"genre": ["One"]}}
 
 
-@pytest.mark.skip(reason="the scan does not renew the journal's keys yet")
 def test_what_0_1_0_wrote_is_undone_after_a_move_and_a_play(tmp_path, in_process):
     root = restore(tmp_path.resolve())
     library, moved = Library(root / "library"), (root / "music").rename(root / "moved")
