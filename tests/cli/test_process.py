@@ -14,7 +14,7 @@ from taalash.cli.output import print_table
 TAALASH = (sys.executable, "-m", "taalash")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell and signals")
 WRITES_SLOWLY = """
-import sys, time
+import signal, threading, time
 from taalash import cli
 from taalash.core.outputs import writing_output
 
@@ -22,9 +22,11 @@ from taalash.core.outputs import writing_output
 def write(path: str):
     with writing_output(path) as scratch:
         scratch.write_text("half")
+        threading.Thread(target=threading.Event().wait).start()
         print("writing", flush=True)
         time.sleep(60)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 cli.main()
 """
 
@@ -53,13 +55,14 @@ def test_a_reader_that_leaves_ends_the_command_quietly(form):
 
 
 @posix_only
-def test_sigterm_leaves_no_scratch_file(tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_waits_for_no_thread_and_leaves_no_scratch_file(tmp_path, number):
     command = [sys.executable, "-c", WRITES_SLOWLY, "write", tmp_path / "click.wav"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"writing\n"
         assert len(list(tmp_path.iterdir())) == 1
-        process.terminate()
-    assert process.returncode == 128 + signal.SIGTERM
+        process.send_signal(number)
+    assert process.returncode == 128 + number
     assert list(tmp_path.iterdir()) == []
 
 

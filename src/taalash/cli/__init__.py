@@ -30,6 +30,8 @@ from taalash.cli import (
 from taalash.cli.messages import say, show_log_messages, status_line
 from taalash.core.errors import TaalashError
 
+_INTERRUPTED = (128 + signal.SIGINT, 128 + signal.SIGTERM)
+
 app = typer.Typer(
     help="Name a recording's genre and tala, learn a collection's own genres, and organise a music library.",
     add_completion=False,
@@ -86,6 +88,10 @@ def main() -> None:
         finally:
             status_line.clear()
             sys.stdout.flush()
+    except SystemExit as end:
+        if end.code in _INTERRUPTED:  # Python would wait for each thread to finish its file, however long
+            os._exit(end.code)
+        raise
     except (TaalashError, OSError) as error:
         _drop_unwritten_output()
         if not _is_closed_pipe(error):
