@@ -68,8 +68,7 @@ class GenreSetter:
 
     def _pooled(self, tracks: list[Item], verdicts: dict[bytes, Verdict]) -> Iterator[tuple[Item, Verdict]]:
         own = [verdicts[item.path] for item in tracks]
-        artists, album_artists = [item.artist for item in tracks], [item.albumartist for item in tracks]
-        is_mixed = any(item.comp for item in tracks) or is_compilation(artists, album_artists)
+        is_mixed = is_compilation([(item.artist, item.albumartist, item.comp) for item in tracks])
         return zip(tracks, own if is_mixed or self._policy.by == "track" else pooled(own), strict=True)
 
     def _set(self, target: Item | Album, wanted: Wanted) -> bool:

@@ -63,7 +63,7 @@ def test_labels_lend_evidence_and_take_none():
     ],
 )
 def test_a_compilation_is_told_by_its_artists(artists, album_artist, expected):
-    assert is_compilation(artists, [album_artist] * len(artists)) is expected
+    assert is_compilation([(artist, album_artist, False) for artist in artists]) is expected
 
 
 def _album(folder, *answers, **metadata):

@@ -2,7 +2,7 @@
 
 from taalash.library.tags.plan import Change
 from taalash.library.tags.policy import Policy
-from taalash.library.tags.tagging import tag
+from taalash.library.tags.tagging import album_verdicts, tag
 from taalash.library.tags.undoing import undo, unrestored
 
-__all__ = ["Change", "Policy", "tag", "undo", "unrestored"]
+__all__ = ["Change", "Policy", "album_verdicts", "tag", "undo", "unrestored"]

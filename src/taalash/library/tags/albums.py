@@ -5,7 +5,7 @@ is otherwise of any genre. In the other, the tracks have nothing to do with each
 likely each kind is, and Bayes' rule then gives each track new scores.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -59,14 +59,18 @@ class Pooling:
     sure_share: float = 0.2  # of the tracks must be sure of it alone, since scores cannot say "none of these"
 
 
-def is_compilation(artists: Iterable[str | None], album_artists: Iterable[str | None]) -> bool:
-    """Whether the tags name no one whose album this is. Guests may join an artist who is on most tracks."""
-    if owners := {folded(name) for name in album_artists if name}:
-        return len(owners) > 1 or bool(owners & _VARIOUS)
-    names = [folded(name) for name in artists if name]
-    return bool(_VARIOUS.intersection(names)) or (
-        bool(names) and all(2 * sum(name in other for other in names) <= len(names) for name in set(names))
-    )
+def is_compilation(tracks: Sequence[tuple[str | None, str | None, bool]]) -> bool:
+    """From each track's artist, album artist and compilation flag: whether the album is no one's own.
+
+    Guests may join an artist who is on most tracks.
+    """
+    artists = [folded(artist) for artist, _, _ in tracks if artist]
+    owners = {folded(owner) for _, owner, _ in tracks if owner}
+    if any(flag for _, _, flag in tracks) or _VARIOUS & {*artists, *owners}:
+        return True
+    if owners or not artists:
+        return len(owners) > 1
+    return all(2 * sum(name in other for other in artists) <= len(artists) for name in set(artists))
 
 
 def pooled(verdicts: Sequence[Verdict], pooling: Pooling = Pooling()) -> list[Verdict]:

@@ -44,7 +44,8 @@ class Held(NamedTuple):
     """What a file has in one field, and who chose it."""
 
     values: list[str]
-    author: Literal["model", "label", "other"]  # a label of the user's that taalash wrote; another program
+    # A model; the user, through a label that taalash wrote; another program; or one that wrote where taalash cannot.
+    author: Literal["model", "label", "other", "quicktime"]
     is_marked_as_label: bool = False
 
 
@@ -68,7 +69,7 @@ def wanted_tala(tracks: Sequence[Track], verdicts: Sequence[Verdict], held_genre
     if all(track.given_tala for track in tracks):
         return Wanted(tracks[0].tala or "", "label")
     # The user's word that a track is Carnatic stands against the model's.
-    stays = held_genre.author == "other" or (held_genre.author == "label" and verdicts[0].basis != "label")
+    stays = held_genre.author != "model" and not (held_genre.author == "label" and verdicts[0].basis == "label")
     tagged = held_genre.values if stays and not policy.overwrite else []
     if any(genres.is_within(name, "carnatic") for text in tagged for name in genres.genres_in(text)):
         return Wanted("")
@@ -80,6 +81,8 @@ def wanted_tala(tracks: Sequence[Track], verdicts: Sequence[Verdict], held_genre
 
 def new_text(name: str, wanted: Wanted, held: Held, policy: Policy) -> str | None:
     """The text to write to the field `name`; an empty one removes it, and None leaves it."""
+    if held.author == "quicktime":
+        return None
     is_given = wanted.basis == "label"
     is_ours = held.author == "model" or (held.author == "label" and is_given)
     if not wanted.name:

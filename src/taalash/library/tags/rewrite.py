@@ -20,11 +20,12 @@ from taalash.library.tags.replacement import copy_attributes, replace
 
 @dataclass(frozen=True)
 class Rewritten:
-    """A checked copy, the hashes of the file before and after, and the genre that FFmpeg reads in the copy."""
+    """A checked copy, the hashes of the file before and after, and the copy's genres."""
 
     scratch: Path
     hashes: tuple[str, str]
-    shown_genre: str
+    shown_genre: str  # as FFmpeg reads it
+    own_genres: list[str]
 
 
 def file_hash(path: Path) -> str:
@@ -56,7 +57,8 @@ def rewriting(tags: Tags, stamp: Stamp, slots: Slots, journal: Journal) -> Itera
         with AudioFile(scratch) as file:
             if sound_hash(file) != sound:
                 raise TagError("its layout is irregular, and writing would change its sound; it is left as it is", path)
-            rewritten = Rewritten(scratch, (before, file_hash(scratch)), file.tags.get("genre", "").strip())
+            shown_genre = file.tags.get("genre", "").strip()
+        rewritten = Rewritten(scratch, (before, file_hash(scratch)), shown_genre, written.own_genres())
         with scratch.open("r+b") as copy:
             copy_attributes(path, scratch)
             os.fsync(copy.fileno())

@@ -194,7 +194,7 @@ class _Undoer:
             pass
         if untouched:
             self._journal.equate(entry, copy.hashes[1])
-        records.restamp(self._index, path, file.stamp, file.recording, type(tags)(path).own_genres())
+        records.restamp(self._index, path, file.stamp, file.recording, copy.own_genres)
         genre, tala = (", ".join(tags.values_in(slots, field)) if field in fields else None for field in (GENRE, TALA))
         return Change(str(path), "restored", genre, tala, tuple(tags.values(GENRE)))
 
