@@ -23,6 +23,12 @@ _TRIPLES = ((1, 2), (1, 3), (2, 3))  # partners of a peak, by position after it
 _COMMONEST = 64  # a triple in more places than this is compared with only the nearest few of them
 _MIN_VOTES, _MIN_SHARE = 8, 0.3
 _TRIPLES_A_PASS = 4_000_000
+_BINS = 256  # a peak's bin takes the low 8 bits, so adding this moves it by a frame
+# The tilt keeps the bass from winning every time, and the top bins depend on the resampler.
+_TILT = np.where((np.arange(_BINS) > 5) & (np.arange(_BINS) < 230), np.arange(_BINS), 0).astype(np.float32)
+_FAINTEST_POWER = 1e-5
+_MOST_PEAKS_A_FRAME = 4  # a flat or perfectly steady signal has more, and no landmarks
+_STRETCH_PEAKS = 100  # some fifteen seconds, so that a track inside a medley counts too
 
 
 def fingerprint(blocks: Iterable[Floats]) -> Ints:
@@ -33,12 +39,10 @@ def fingerprint(blocks: Iterable[Floats]) -> Ints:
 
 
 def _peaks(samples: Floats, first_frame: int) -> Ints:
-    power = power_spectrogram(samples, n_fft=_FFT, hop=_HOP, centred=False)[:, :256]
-    # The tilt keeps the bass from winning every time, and the top bins depend on the resampler.
-    power *= np.where((np.arange(256) > 5) & (np.arange(256) < 230), np.arange(256), 0).astype(np.float32)
+    power = power_spectrogram(samples, n_fft=_FFT, hop=_HOP, centred=False)[:, :_BINS] * _TILT
     highest = _running_max(_running_max(power, _REACH_FRAMES).T, _REACH_BINS).T
-    frames, bins = np.nonzero((power == highest) & (power > 1e-5))
-    if len(frames) > len(power) * 4:  # a flat or perfectly steady signal has no landmarks
+    frames, bins = np.nonzero((power == highest) & (power > _FAINTEST_POWER))
+    if len(frames) > len(power) * _MOST_PEAKS_A_FRAME:
         return np.empty(0, np.uint32)
     strength, stronger = power[frames, bins], np.zeros(len(frames), int)
     for gap in range(1, len(frames)):
@@ -131,7 +135,7 @@ def _equal_pairs(hashes: Ints) -> Iterator[tuple[Ints, Ints]]:
 def _coincide(first: Ints, second: Ints, offset: int) -> bool:
     """Whether, at this offset, most of a stretch of peaks lies in both, and not just a shared drone or drum."""
     moved, second = first.astype(np.int64) + (offset << 8), second.astype(np.int64)
-    moved = moved[(moved >= second[0] - 512) & (moved <= second[-1] + 512)]
-    shared = np.isin(moved[:, None] + np.array([-256, 0, 256, 512]), second).sum(axis=1).clip(max=1)
-    stretch = min(len(shared), 100)  # some fifteen seconds, so that a track inside a medley counts too
+    moved = moved[(moved >= second[0] - 2 * _BINS) & (moved <= second[-1] + 2 * _BINS)]
+    shared = np.isin(moved[:, None] + _BINS * np.arange(-1, 3), second).sum(axis=1).clip(max=1)
+    stretch = min(len(shared), _STRETCH_PEAKS)
     return stretch > 0 and bool(np.convolve(shared, np.ones(stretch), "valid").max() >= _MIN_SHARE * stretch)

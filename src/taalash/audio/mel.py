@@ -35,20 +35,27 @@ def _filter_blocks(rate: int, n_fft: int, bands: int) -> list[tuple[slice, Float
 
 
 @cache
-def _hann(size: int) -> Floats:
-    return np.hanning(size + 1)[:-1].astype(np.float32)
+def _scaled_hann(size: int) -> Floats:
+    """The periodic window, times what `norm="forward"` divides by. With no norm, NumPy works in float64."""
+    return np.asarray(size * np.hanning(size + 1)[:-1], np.float32)
 
 
 def power_spectrogram(samples: Floats, *, n_fft: int, hop: int, centred: bool = True) -> Floats:
     """Squared magnitudes, (frames, n_fft / 2 + 1). If `centred`, frame k is centred on sample k * hop."""
     if centred:
         samples = np.pad(samples, n_fft // 2, mode="reflect")
-    spectrum = np.fft.rfft(sliding_window_view(samples, n_fft)[::hop] * _hann(n_fft))
-    return np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)
+    windowed = sliding_window_view(np.asarray(samples, np.float32), n_fft)[::hop] * _scaled_hann(n_fft)
+    squares = np.fft.rfft(windowed, norm="forward").view(np.float32)
+    squares *= squares
+    return np.asarray(squares[:, ::2] + squares[:, 1::2])
+
+
+def mel_spectrogram(samples: Floats, *, rate: int, n_fft: int, hop: int, bands: int) -> Floats:
+    """Power in Slaney's mel bands, (frames, bands), with frame k centred on sample k * hop."""
+    power = power_spectrogram(samples, n_fft=n_fft, hop=hop)
+    return np.hstack([power[:, bins] @ filters for bins, filters in _filter_blocks(rate, n_fft, bands)])
 
 
 def log_mel(samples: Floats, *, rate: int = 16_000, n_fft: int = 512, hop: int = 256, bands: int = 96) -> Floats:
-    """`log10(1 + 10000 power)` in mel bands, (frames, bands). The defaults are musicnn's."""
-    power = power_spectrogram(samples, n_fft=n_fft, hop=hop)
-    mel = np.hstack([power[:, bins] @ filters for bins, filters in _filter_blocks(rate, n_fft, bands)])
-    return np.log10(1 + 10_000 * mel)
+    """`log10(1 + 10000 power)` in mel bands, (frames, bands)."""
+    return np.log10(1 + 10_000 * mel_spectrogram(samples, rate=rate, n_fft=n_fft, hop=hop, bands=bands))
