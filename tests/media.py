@@ -37,9 +37,9 @@ def feed(file, stream, samples, rate):
     file.mux(stream.encode(None))
 
 
-def save_with_picture(path, tracks, rate, codec, *, default=0, cover=False, options=None):
+def save_with_picture(path, tracks, rate, codec, *, default=0, cover=False, pictures=1, options=None):
     """A video, or a cover picture, followed by one audio stream for each of `tracks`."""
-    with av.open(str(path), "w", options=options or {}) as file:
+    with av.open(str(path), "w", options={"max_interleave_delta": "0", **(options or {})}) as file:
         video = file.add_stream("mjpeg" if cover else "mpeg4", rate=1)
         video.width = video.height = 32
         video.pix_fmt = "yuvj420p" if cover else "yuv420p"
@@ -49,7 +49,10 @@ def save_with_picture(path, tracks, rate, codec, *, default=0, cover=False, opti
         for number, stream in enumerate(streams):
             stream.disposition = av.stream.Disposition.default.value if number == default else 0
         picture = av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8), format="rgb24")
-        file.mux([*video.encode(picture), *video.encode(None)])
+        for second in range(pictures):
+            picture.pts = second
+            file.mux(video.encode(picture))
+        file.mux(video.encode(None))
         for stream, samples in zip(streams, tracks, strict=True):
             feed(file, stream, samples, rate)
     return path

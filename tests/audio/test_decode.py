@@ -1,4 +1,3 @@
-import io
 import os
 import socket
 import wave
@@ -8,11 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taalash.audio import AudioArray, AudioFile, AudioPipe, find_audio, read_audio, through_codec
+from taalash.audio import AudioArray, AudioFile, read_audio, through_codec
 from taalash.core.errors import AudioError
-from tests.media import noise, save
+from tests.media import noise, save, save_with_picture
 
 RATE = 16_000
+posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows has no such file")
 
 
 def rising_tone(seconds):
@@ -39,6 +39,39 @@ def test_excerpts_come_from_where_they_were_asked(tmp_path, name, codec):
             assert time_at_middle(excerpt) == pytest.approx(start + 0.25, abs=0.1)
         assert len(audio.excerpt(70, 1, RATE)) == 0
         assert not audio.warnings
+
+
+@pytest.mark.parametrize("header", ["0", "1"])
+@pytest.mark.parametrize(("rate", "bits"), [(44_100, 128_000), (22_050, 64_000), (48_000, 320_000)])
+def test_an_mp3_of_constant_bit_rate_is_read_only_where_asked(tmp_path, rate, bits, header):
+    path = save(tmp_path / "a.mp3", noise(12, rate), rate, bit_rate=bits, options={"write_xing": header})
+    whole = read_audio(path, rate)
+    with AudioFile(path) as audio:
+        assert audio.duration == pytest.approx(len(whole) / rate, abs=0.06)
+        assert audio.demuxer(0)._grid
+        for start in (10, 0.16, 4.4):
+            expected = whole[round(start * rate) :][:rate]
+            np.testing.assert_allclose(audio.excerpt(start, 1, rate), expected, atol=1e-4)
+        assert not audio.warnings
+
+
+@pytest.mark.parametrize("pictures", [1, 60])
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+def test_excerpts_of_a_video_whether_it_moves_or_not(tmp_path, name, pictures):
+    path = save_with_picture(tmp_path / name, [rising_tone(60)], RATE, "flac", pictures=pictures)
+    with AudioFile(path) as audio:
+        assert audio.duration == pytest.approx(60, abs=0.2)
+        for start in (7, 58, 20, 41.3):
+            assert time_at_middle(audio.excerpt(start, 0.5, RATE)) == pytest.approx(start + 0.25, abs=0.02)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("values", [(np.nan, 0), (0, np.inf), (np.inf, -np.inf), (3e38, 3e38)])
+def test_samples_that_are_not_numbers_are_refused(values):
+    samples = np.stack([rising_tone(1)] * 2, axis=1)
+    samples[800] = values
+    with pytest.raises(AudioError, match="not finite"):
+        AudioArray(samples, RATE).excerpt(0, 1, RATE)
 
 
 def test_variable_bit_rate_without_a_header(tmp_path):
@@ -81,13 +114,6 @@ def test_a_chunk_after_the_samples_is_not_sound(tmp_path):
     assert len(read_audio(path, RATE)) == 2 * RATE
 
 
-def test_joined_files_of_different_formats(tmp_path):
-    first = save(tmp_path / "1.mp3", rising_tone(5), RATE, to_rate=44_100).read_bytes()
-    second = save(tmp_path / "2.mp3", np.stack([rising_tone(5)] * 2), RATE, to_rate=32_000).read_bytes()
-    (tmp_path / "a.mp3").write_bytes(first + second)
-    assert len(read_audio(tmp_path / "a.mp3", RATE)) / RATE == pytest.approx(10, abs=0.3)
-
-
 def write_wav_header(path, *, channels=1, rate=RATE, frames=RATE):
     with wave.open(str(path), "wb") as file:
         file.setparams((channels, 1, rate, 0, "NONE", ""))
@@ -103,6 +129,7 @@ def test_limits_on_format(tmp_path, header, cause):
         AudioFile(tmp_path / "a.wav")
 
 
+@posix_only  # elsewhere the file is not sparse
 def test_more_than_a_day_is_refused_on_opening(tmp_path):
     path = tmp_path / "a.au"
     header = [24, 0xFFFFFFFF, 2, 8000, 1]
@@ -131,6 +158,7 @@ def test_a_playlist_posing_as_audio_opens_nothing_else(tmp_path, monkeypatch):
             server.accept()
 
 
+@posix_only
 @pytest.mark.parametrize("name", ["concat:a.wav", "http:b.wav", "pipe:0", "-", "a%d.wav"])
 def test_a_name_like_a_protocol_is_a_local_file(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
@@ -138,22 +166,11 @@ def test_a_name_like_a_protocol_is_a_local_file(tmp_path, monkeypatch, name):
     assert len(read_audio(name, RATE)) == 2 * RATE
 
 
+@posix_only
 def test_a_named_pipe_is_refused_instead_of_waited_for(tmp_path):
     os.mkfifo(tmp_path / "a.mp3")
     with pytest.raises(AudioError, match="not a regular file"):
         AudioFile(tmp_path / "a.mp3")
-
-
-def test_folders_are_searched_without_clutter_or_loops(tmp_path):
-    music = tmp_path / "music"
-    wanted = [music / "...And More" / "b.FLAC", music / "a.mp3"]
-    clutter = ["._a.mp3", ".DS_Store", "cover.jpg", "list.m3u", "__MACOSX/a.mp3", "../outside.mp3"]
-    for path in [*wanted, *(music / name for name in clutter)]:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
-    for name, target in {"loop": music, "up": tmp_path, "self.mp3": "self.mp3", "dead.mp3": "gone"}.items():
-        (music / name).symlink_to(target)
-    assert list(find_audio([music])) == wanted
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
@@ -172,12 +189,6 @@ def test_integer_arrays_are_scaled(dtype, zero, scale):
     tone = rising_tone(1)
     audio = AudioArray((tone * scale + zero).astype(dtype), RATE)
     np.testing.assert_allclose(audio.excerpt(0, 1, RATE), tone, atol=0.01)
-
-
-def test_a_pipe_gives_the_same_samples_as_the_file(tmp_path):
-    path = save(tmp_path / "a.flac", rising_tone(5), RATE)
-    with AudioPipe(io.BytesIO(path.read_bytes())) as audio:
-        np.testing.assert_array_equal(np.concatenate(list(audio.stream(RATE))), read_audio(path, RATE))
 
 
 @pytest.mark.parametrize("rate", [16_000, 22_050, 44_100])

@@ -14,7 +14,7 @@ from mutagen import apev2, id3
 
 from taalash.audio import AudioFile
 from taalash.audio.demux import Demuxer
-from taalash.audio.identity import recording_key, sound_hash, span_key
+from taalash.audio.identity import recording_key, sound_hash
 from taalash.audio.legacy_key import legacy_keys
 from tests.media import noise, remux, save
 
@@ -91,10 +91,6 @@ def test_golden_keys(golden, name, expected):
 def test_the_keys_that_the_first_release_gave_with_pyav_14_and_18(golden, name, released):
     found = set(legacy_keys(golden / name))
     assert found == set(released) or (av.library_versions["libavformat"][0] < 62 and found and found < set(released))
-
-
-def test_golden_key_of_a_span():
-    assert span_key("0" * 32, 61 + 1 / 75) == "2962fa481f9b9ec329699875a9bc76d3"
 
 
 def add_ape_cover(path):

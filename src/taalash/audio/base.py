@@ -1,8 +1,11 @@
 """What every kind of audio input offers, and the limits on it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Self
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple, Self
 
 import numpy as np
 import soxr
@@ -16,6 +19,9 @@ MAX_CHANNELS = 32
 MIN_RATE, MAX_RATE = 4_000, 6_144_000  # FFmpeg decodes DSD at an eighth of its bit rate: this is DSD1024
 # Float files scaled like 32-bit integers exist; anything beyond that is not sound.
 MAX_SAMPLE = 2.0**32
+BLOCK_SECONDS = 3.0
+
+_POLARITY_STEP = 8  # one sample in so many is enough to tell whether two channels agree
 
 
 def check_format(rate: int, channels: int, path: str | None) -> None:
@@ -30,6 +36,22 @@ def check_length(seconds: float, path: str | None) -> None:
     """Refuse a recording that is longer than the limit."""
     if seconds > MAX_SECONDS:
         raise AudioError(f"it is longer than the limit of {MAX_SECONDS // 3600} hours", path)
+
+
+class Block(NamedTuple):
+    """Float32 samples as they were decoded: an array for each channel, and their rate in Hz."""
+
+    channels: list[Floats]
+    rate: int
+
+    @property
+    def seconds(self) -> float:
+        """Its length."""
+        return len(self.channels[0]) / self.rate
+
+    def cut(self, first: int, end: int | None) -> "Block":
+        """The samples from `first` up to `end`."""
+        return Block([channel[first:end] for channel in self.channels], self.rate)
 
 
 class Audio(ABC):
@@ -48,16 +70,16 @@ class Audio(ABC):
         """Seconds of sound that are really there, whatever the header says."""
 
     @abstractmethod
-    def _blocks(self, start: float, seconds: float | None) -> Iterator[tuple[Floats, int]]:
-        """Yield (frames, channels) float32 blocks with their sample rate, from `start` on."""
+    def blocks(self, start: float, seconds: float) -> Iterator[Block]:
+        """Yield the samples from `start` on, for `seconds` (which may be infinite) or a little more."""
 
     def stream(self, rate: int) -> Iterator[Floats]:
         """Yield the whole recording as mono blocks of a few seconds, in flat memory."""
-        return self._mono(self._blocks(0.0, None), rate)
+        return self._mono(self.blocks(0.0, math.inf), rate)
 
     def excerpt(self, start: float, seconds: float, rate: int) -> Floats:
         """Mono samples from `start`; fewer than asked for where the recording ends."""
-        return joined(self._mono(self._blocks(start, seconds), rate))[: round(seconds * rate)]
+        return joined(self._mono(self.blocks(start, seconds), rate))[: round(seconds * rate)]
 
     def close(self) -> None:  # noqa: B027 - only files hold anything
         """Release the file."""
@@ -68,22 +90,17 @@ class Audio(ABC):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _mono(self, blocks: Iterable[tuple[Floats, int]], rate: int) -> Iterator[Floats]:
+    def _mono(self, blocks: Iterable[Block], rate: int) -> Iterator[Floats]:
         mixer = _Mixer()
-        resampler, source_rate = None, rate
-        nothing = np.empty(0, np.float32)
-        for block, block_rate in blocks:
-            if not np.abs(block).max(initial=0) <= MAX_SAMPLE:
-                raise AudioError("it holds samples that are not finite numbers (NaN or infinity)", self.path)
-            if block_rate != source_rate:
-                if resampler is not None:
-                    yield resampler.resample_chunk(nothing, last=True)
-                source_rate = block_rate
-                resampler = None if block_rate == rate else soxr.ResampleStream(block_rate, rate, 1)
-            mono = mixer.mix(block)
-            yield mono if resampler is None else resampler.resample_chunk(mono)
-        if resampler is not None:
-            yield resampler.resample_chunk(nothing, last=True)
+        for source_rate, alike in groupby(blocks, attrgetter("rate")):  # joined files may differ in rate
+            resampler = None if source_rate == rate else soxr.ResampleStream(source_rate, rate, 1)
+            for block in alike:
+                mono = mixer.mix(block.channels)
+                if not -MAX_SAMPLE <= mono.min(initial=0) <= mono.max(initial=0) <= MAX_SAMPLE:
+                    raise AudioError("it holds samples that are not finite numbers (NaN or infinity)", self.path)
+                yield resampler.resample_chunk(mono) if resampler else mono
+            if resampler:
+                yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
 
 
 class _Mixer:
@@ -92,19 +109,18 @@ class _Mixer:
     def __init__(self) -> None:
         self._products = np.zeros((0, 0))
 
-    def mix(self, block: Floats) -> Floats:
-        channels = block.shape[1]
-        if channels == 1:
-            return np.ascontiguousarray(block[:, 0])
-        if len(self._products) != channels:
-            self._products = np.zeros((channels, channels))
-        # Summed over all that was heard, so that the signs settle instead of clicking at each block.
-        sample = block[::8].astype(np.float64)
-        self._products += sample.T @ sample
-        agreement = self._products[self._products.diagonal().argmax()]
-        signs = np.where(agreement < 0, -1.0, 1.0)
-        weights = (signs * signs[0] / channels).astype(np.float32)
-        mono = block[:, 0] * weights[0]
-        for channel in range(1, channels):
-            mono += block[:, channel] * weights[channel]
-        return np.asarray(mono)
+    @np.errstate(invalid="ignore", over="ignore")  # the mix is checked, which costs less than each channel
+    def mix(self, channels: list[Floats]) -> Floats:
+        if len(channels) == 1:
+            return np.ascontiguousarray(channels[0])
+        if len(self._products) != len(channels):
+            self._products = np.zeros((len(channels), len(channels)))
+        # Summed over all the blocks so far, so that the signs settle instead of clicking at each block.
+        thinned = np.array([channel[::_POLARITY_STEP] for channel in channels], np.float64)
+        self._products += np.einsum("at,bt->ab", thinned, thinned)
+        opposed = self._products[self._products.diagonal().argmax()] < 0
+        mono = channels[0].copy()
+        for channel, is_inverted in zip(channels[1:], opposed[1:] != opposed[0], strict=True):
+            (np.subtract if is_inverted else np.add)(mono, channel, out=mono)
+        mono *= np.float32(1 / len(channels))
+        return mono

@@ -1,5 +1,6 @@
 """Packets -> samples, for files and pipes, through PyAV."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -9,57 +10,70 @@ from typing import BinaryIO
 import av
 import numpy as np
 
-from taalash.audio.base import MAX_SECONDS, Audio, check_format, check_length
-from taalash.audio.container import file_bytes, open_pipe, without_surrogates
+from taalash.audio.base import BLOCK_SECONDS, MAX_SECONDS, Audio, Block, check_format, check_length
+from taalash.audio.container import open_pipe
 from taalash.audio.demux import Demuxer, FileDemuxer, Packet
+from taalash.audio.files import file_bytes, without_surrogates
 from taalash.audio.layout import ByteRange, ogg_links
-from taalash.core.arrays import Floats
 from taalash.core.errors import AudioError
+from taalash.core.storage import PathLike
 
 _DAMAGE_WARNING = "damaged frames were skipped"
+_PIPE_BLOCK_SECONDS = 0.5  # so that answers keep up with a live stream
+_MOST_PLANES = 7  # with more, some versions of PyAV read past their list
 
 
 class _Decoder(Audio):
-    """What files and pipes share: packets in, blocks of samples out."""
+    """What files and pipes share: frames in, blocks of samples out."""
 
-    _block_seconds = 3.0
-
-    def __init__(self, path: str | None) -> None:
+    def __init__(self, path: str | None, block_seconds: float) -> None:
         super().__init__(path)
+        self._block_seconds = block_seconds
         self._converters: dict[tuple[str, str, int], av.AudioResampler] = {}
 
-    def _warn_if(self, damaged: bool) -> None:
-        if damaged and _DAMAGE_WARNING not in self.warnings:
+    def _warn_of_damage(self) -> None:
+        if _DAMAGE_WARNING not in self.warnings:
             self.warnings.append(_DAMAGE_WARNING)
 
-    def _gathered(self, frames: Iterable[av.AudioFrame]) -> Iterator[tuple[Floats, int]]:
-        """Join frames into blocks before NumPy sees them: a call a frame would cost more than decoding."""
+    def _gathered(self, demuxer: Demuxer, frames: Iterable[av.AudioFrame], seconds: float) -> Iterator[Block]:
+        """Join frames into blocks, until `seconds` are covered. NumPy a frame would cost more than decoding."""
         queue, enough = av.AudioFifo(), 0.0
         for frame in frames:
             frame.pts = None
             try:
                 queue.write(frame)
             except ValueError:  # the format changed, as in joined files
-                yield from self._emptied(queue)
+                for block in self._emptied(demuxer, queue):
+                    seconds -= block.seconds
+                    yield block
                 queue, enough = av.AudioFifo(), 0.0
                 queue.write(frame)
-            enough = enough or self._block_seconds * frame.sample_rate
+            enough = enough or min(self._block_seconds, seconds) * frame.sample_rate
             if queue.samples >= enough:
-                yield from self._emptied(queue)
-        yield from self._emptied(queue)
+                seconds, enough = seconds - queue.samples / frame.sample_rate, 0.0
+                yield from self._emptied(demuxer, queue)
+                if seconds <= 0:
+                    return
+        yield from self._emptied(demuxer, queue)
 
-    def _emptied(self, queue: av.AudioFifo) -> Iterator[tuple[Floats, int]]:
-        block = queue.read()
-        if block is None:
+    def _emptied(self, demuxer: Demuxer, queue: av.AudioFifo) -> Iterator[Block]:
+        if demuxer.damaged:
+            self._warn_of_damage()
+        if (frame := queue.read()) is None:
             return
-        channels = block.layout.nb_channels
-        check_format(block.sample_rate, channels, self.path)
-        block.pts = None
-        kind = (block.format.name, block.layout.name, block.sample_rate)
-        if kind not in self._converters:
-            self._converters[kind] = av.AudioResampler(format="flt")
-        for packed in self._converters[kind].resample(block):
-            yield np.asarray(packed.to_ndarray(), np.float32).reshape(-1, channels), block.sample_rate
+        channels, rate = frame.layout.nb_channels, frame.sample_rate
+        check_format(rate, channels, self.path)
+        frame.pts = None
+        kind = (frame.format.name, frame.layout.name, rate)
+        if kind not in self._converters:  # most codecs give `fltp`, which then passes through uncopied
+            self._converters[kind] = av.AudioResampler(format="fltp" if channels <= _MOST_PLANES else "flt")
+        for floats in self._converters[kind].resample(frame):
+            if floats.format.is_planar:
+                yield Block(
+                    [np.frombuffer(memoryview(plane), np.float32, floats.samples) for plane in floats.planes], rate
+                )
+            else:
+                yield Block(list(floats.to_ndarray().reshape(-1, channels).T), rate)
 
 
 def _decoded(demuxer: Demuxer, packets: Iterable[Packet]) -> Iterator[av.AudioFrame]:
@@ -71,17 +85,35 @@ def _decoded(demuxer: Demuxer, packets: Iterable[Packet]) -> Iterator[av.AudioFr
             demuxer.damaged = True
 
 
+def _frames_from(demuxer: FileDemuxer, start: float) -> tuple[Iterable[av.AudioFrame], float]:
+    """The frames from the one that holds `start`, and the seconds of that one which lie before it."""
+    was_damaged = demuxer.damaged
+    packets, time = demuxer.packets_before(start)
+    frames = _decoded(demuxer, packets)
+    for frame in frames:
+        if time is None:
+            time = start if frame.pts is None else demuxer.seconds_at(frame.pts)
+        length = frame.samples / frame.sample_rate
+        if time + length > start:
+            if start:
+                demuxer.damaged = was_damaged  # a decoder may stumble on the first frames after a seek
+            return chain([frame], frames), max(0.0, start - time)
+        time += length
+    return [], 0.0
+
+
 class AudioFile(_Decoder):
     """A local audio or video file. Raises `AudioError` if it cannot be read.
 
     `container` is FFmpeg's name for its format, which is told by content. `tags` are named as FFmpeg names them,
     in lower case. A chained Ogg file has several `links`, and the tags of the first; any other file has one.
+    It has one position, so a stream must end before the next stream or excerpt begins.
     """
 
     path: str
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        super().__init__(os.fspath(path))
+    def __init__(self, path: PathLike) -> None:
+        super().__init__(os.fspath(path), BLOCK_SECONDS)
         with file_bytes(self.path) as file:
             self._parts: list[ByteRange | None] = [*ogg_links(file)] or [None]
         self.links = range(len(self._parts))
@@ -89,7 +121,6 @@ class AudioFile(_Decoder):
         self.container = self._demuxer.format
         tags = {**self._demuxer.stream.metadata, **self._demuxer.container.metadata}
         self.tags = {without_surrogates(name).lower(): without_surrogates(value) for name, value in tags.items()}
-        self._early = 0.0
         if self._demuxer.stated_seconds > MAX_SECONDS:
             try:
                 check_length(self.duration, self.path)
@@ -101,14 +132,14 @@ class AudioFile(_Decoder):
         self._demuxer.close()
 
     def demuxer(self, link: int) -> FileDemuxer | None:
-        """One link's packets; None for a link that is cut short or holds no sound. The last one is closed."""
+        """Open one link in place of the last; None for a link that is cut short or holds no sound."""
         if link != self._open_link:
             try:
                 opened = FileDemuxer(self.path, self._parts[link])
             except AudioError as error:
                 if isinstance(error.__cause__, OSError):
                     raise
-                self._warn_if(True)
+                self._warn_of_damage()
                 return None
             self._demuxer.close()
             self._open_link, self._demuxer = link, opened
@@ -117,11 +148,11 @@ class AudioFile(_Decoder):
     @cached_property
     def _link_seconds(self) -> list[float]:
         lengths = []
-        for link in self.links:
-            seconds = 0.0
-            if demuxer := self.demuxer(link):
-                seconds = demuxer.measure() or sum(len(b) / rate for b, rate in self._link_blocks(demuxer, 0.0, None))
-            lengths.append(seconds)
+        for demuxer in map(self.demuxer, self.links):
+            if demuxer is None:
+                lengths.append(0.0)
+            else:
+                lengths.append(demuxer.measure() or sum(b.seconds for b in self._link_blocks(demuxer, 0.0, math.inf)))
             check_length(sum(lengths), self.path)
         return lengths
 
@@ -129,63 +160,34 @@ class AudioFile(_Decoder):
     def duration(self) -> float:
         return sum(self._link_seconds)
 
-    def _blocks(self, start: float, seconds: float | None) -> Iterator[tuple[Floats, int]]:
-        decoded = 0.0
+    def blocks(self, start: float, seconds: float) -> Iterator[Block]:
+        offset, decoded = start, 0.0
         for link in self.links:
-            if start and link != self.links[-1] and start >= self._link_seconds[link]:
-                start -= self._link_seconds[link]
-            elif (seconds is None or decoded < seconds) and (demuxer := self.demuxer(link)):
-                wanted = None if seconds is None else seconds - decoded
-                for block, rate in self._link_blocks(demuxer, 0.0 if decoded else start, wanted):
-                    decoded += len(block) / rate
+            if offset and link != self.links[-1] and offset >= self._link_seconds[link]:
+                offset -= self._link_seconds[link]
+            elif decoded < seconds and (demuxer := self.demuxer(link)):
+                for block in self._link_blocks(demuxer, offset, seconds - decoded):
+                    decoded += block.seconds
                     check_length(decoded, self.path)
-                    yield block, rate
+                    yield block
+                offset = 0.0
         if not decoded and not start and self.warnings:
             raise AudioError("none of its sound can be decoded", self.path)
 
-    def _link_blocks(self, demuxer: FileDemuxer, start: float, seconds: float | None) -> Iterator[tuple[Floats, int]]:
-        for block, rate in self._gathered(self._span(demuxer, start, seconds)):
-            late = block[round(self._early * rate) :]
-            self._early = max(0.0, self._early - len(block) / rate)
-            self._warn_if(demuxer.damaged)
-            yield late, rate
-        self._warn_if(demuxer.damaged)
-
-    def _span(self, demuxer: FileDemuxer, start: float, seconds: float | None) -> Iterator[av.AudioFrame]:
-        """The frames that cover the span. `_early` is how much of the first one lies before it."""
-        self._early = 0.0
-        was_damaged = demuxer.damaged
-        packets, time = demuxer.packets_before(start)
-        frames = _decoded(demuxer, packets)
-        for frame in frames:
-            if time is None:
-                time = start if frame.pts is None else demuxer.seconds_at(frame.pts)
-                demuxer.damaged = was_damaged  # a decoder may stumble on the first frame after a seek
-            length = frame.samples / frame.sample_rate
-            if time + length > start:
-                self._early = max(0.0, start - time)
-                yield frame
-                break
-            time += length
-        else:
-            return
-        if seconds is None:
-            yield from frames
-            return
-        left = seconds + self._early - length
-        while left > 0 and (following := next(frames, None)) is not None:
-            left -= following.samples / following.sample_rate
-            yield following
+    def _link_blocks(self, demuxer: FileDemuxer, start: float, seconds: float) -> Iterator[Block]:
+        frames, early = _frames_from(demuxer, start)
+        for block in self._gathered(demuxer, frames, early + seconds):
+            yield block.cut(round(early * block.rate), None)
+            early = max(0.0, early - block.seconds)
 
 
 class AudioPipe(_Decoder):
     """A stream that is read once, such as standard input. It has no limit on length."""
 
-    _block_seconds = 0.5
-
     def __init__(self, pipe: BinaryIO) -> None:
-        super().__init__(None)
-        self._demuxer = Demuxer(open_pipe(pipe), None)
+        super().__init__(None, _PIPE_BLOCK_SECONDS)
+        self._links = open_pipe(pipe)
+        self._demuxer = Demuxer(next(self._links), None)
         self._seconds = 0.0
 
     def close(self) -> None:
@@ -196,10 +198,20 @@ class AudioPipe(_Decoder):
         """Seconds decoded so far."""
         return self._seconds
 
-    def _blocks(self, start: float, seconds: float | None) -> Iterator[tuple[Floats, int]]:
-        if start or seconds is not None:
+    def blocks(self, start: float, seconds: float) -> Iterator[Block]:
+        if start or seconds != math.inf:
             raise AudioError("a stream cannot be read in excerpts")
-        for block, rate in self._gathered(_decoded(self._demuxer, self._demuxer.packets())):
-            self._seconds += len(block) / rate
-            self._warn_if(self._demuxer.damaged)
-            yield block, rate
+        while True:
+            for block in self._gathered(self._demuxer, _decoded(self._demuxer, self._demuxer.packets()), seconds):
+                self._seconds += block.seconds
+                yield block
+            if (link := next(self._links, None)) is None:
+                break
+            self.close()
+            self._demuxer = Demuxer(link, None)
+        if not self._seconds and self._demuxer.format == "mov":
+            raise AudioError(
+                "an MP4 or M4A with its index at the end needs seeking, so name the file instead of piping it"
+            )
+        if not self._seconds and self.warnings:
+            raise AudioError("none of its sound can be decoded")

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, dropwhile, islice, takewhile
 from operator import attrgetter
 from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer
+from av.stream import Stream
 
 from taalash.audio.base import MAX_SECONDS, check_format, check_length
-from taalash.audio.container import default_stream, file_bytes, open_file
-from taalash.audio.layout import ByteRange, trailing_tags_start
+from taalash.audio.container import PYAV_VERSION, default_stream, open_file
+from taalash.audio.files import file_bytes
+from taalash.audio.layout import ByteRange, FrameGrid, mp3_frame_grid, trailing_tags_start
 from taalash.core.errors import AudioError
 
 Packet: TypeAlias = Any  # av.Packet, which only some versions of PyAV make generic
@@ -22,6 +24,8 @@ BARE_FORMATS = frozenset({"aac", "ac3", "amr", "au", "dts", "eac3", "flac", "mp3
 
 _MOST_FAILURES = 100
 _RUN_UP_SECONDS = 0.15  # decoders need a few frames before the wanted one to fill their state
+_SHORT_SECONDS = 5.0  # below this, counting packets costs less than seeking
+_FURTHEST_KEYFRAME_SECONDS = 30.0
 _ADTS_RATES = (96_000, 88_200, 64_000, 48_000, 44_100, 32_000, 24_000, 22_050, 16_000, 12_000, 11_025, 8_000, 7_350)
 _AAC_BLOCK_SAMPLES = 1024
 
@@ -81,6 +85,14 @@ class FileDemuxer(Demuxer):
         self._source = (path, part)
         self._at_start = True
         self._trusts_timestamps = self.format != "aac"  # ADTS has none, and FFmpeg's go by the first frame's rate
+        # Matroska indexes the picture alone: a seek in the sound would read the file up to that point.
+        self._seeks_by_picture = self.format == "matroska" and bool(self.container.streams.video)
+
+    def _attach(self, container: InputContainer) -> None:
+        super()._attach(container)
+        if container.streams.video and "mov" in container.format.name and PYAV_VERSION >= 18:
+            for stream in container.streams.video:
+                stream.discard = av.stream.Discard.all  # its bytes are then not read
 
     @cached_property
     def sound_end(self) -> int:
@@ -102,25 +114,76 @@ class FileDemuxer(Demuxer):
             self._attach(open_file(*self._source))
             self._at_start = True
 
-    def seek(self, seconds: float) -> bool:
-        """Go to a packet at or before a time, if the format allows."""
+    def packets_from(self, seconds: float) -> Iterator[Packet] | None:
+        """The packets from about a time, by their timestamps; None if the format cannot seek."""
+        if self._seeks_by_picture:
+            if packets := self._packets_from_keyframe(seconds):
+                return packets
+            self._seeks_by_picture = False
+            self.rewind()  # FFmpeg's index of the sound now has gaps
+        if not self._seek(self.stream, seconds):
+            return None
+        return self._reaching(seconds, self.packets()) if self.format == "mp3" else self.packets()
+
+    def _reaching(self, seconds: float, packets: Iterator[Packet]) -> Iterator[Packet]:
+        """Without the packets that end before a time, since an index may have entries far apart."""
+        return dropwhile(lambda packet: self.seconds_at(packet.pts or 0) + self._seconds_of(packet) <= seconds, packets)
+
+    def _seek(self, stream: Stream, seconds: float) -> bool:
         self._at_start = False
+        timestamp = (self._first_tick * self._tick_seconds + seconds) / float(stream.time_base or self._tick_seconds)
         try:
-            self.container.seek(self._first_tick + int(seconds / self._tick_seconds), stream=self.stream)
+            self.container.seek(int(timestamp), stream=stream)
         except av.FFmpegError:
             return False
         return True
 
+    def _packets_from_keyframe(self, seconds: float) -> Iterator[Packet] | None:
+        packets = self.packets()
+        first = next(packets, None) if self._seek(self.container.streams.video[0], seconds) else None
+        if first is None or first.pts is None:
+            return None
+        if not -_RUN_UP_SECONDS < seconds - self.seconds_at(first.pts) < _FURTHEST_KEYFRAME_SECONDS:
+            return None
+        return self._reaching(seconds, chain([first], packets))
+
+    @cached_property
+    def _grid(self) -> FrameGrid | None:
+        """The frames of an MP3 of constant bit rate, for which FFmpeg would read the whole file to seek."""
+        if self.format != "mp3" or self.stated_seconds < _SHORT_SECONDS:
+            return None
+        with file_bytes(self._source[0]) as file:
+            bit_rate, (start, seconds) = self.stream.codec_context.bit_rate or 0, self.first_packet
+            return mp3_frame_grid(file, (start, self.sound_end), seconds, bit_rate)
+
+    @cached_property
+    def first_packet(self) -> tuple[int, float]:
+        """Its offset in the file and its length in seconds; the end of the sound if there is none."""
+        self.rewind()
+        first = next(self.packets(), None)
+        return (self.sound_end, 0.0) if first is None else (first.pos or 0, self._seconds_of(first))
+
     def packets_before(self, start: float) -> tuple[Iterator[Packet], float | None]:
         """Packets from a little before `start`, and the time of the first if timestamps cannot tell."""
         target = start - _RUN_UP_SECONDS
-        if target > 0 and self._trusts_timestamps and self.seek(target):
-            return self.packets(), None
+        if target > 0 and (grid := self._grid):
+            return self._packets_on_grid(grid, target)
+        if target > 0 and self._trusts_timestamps and (packets := self.packets_from(target)):
+            return packets, None
         self.rewind()
         packets, time = self.packets(), 0.0
         while time < target and (packet := next(packets, None)) is not None:
             time += self._seconds_of(packet)
         return packets, time
+
+    def _packets_on_grid(self, grid: FrameGrid, seconds: float) -> tuple[Iterator[Packet], float]:
+        delay = -self.seconds_at(0)
+        number = max(0, int((seconds + delay) / grid.frame_seconds) - 1)
+        self.container.seek(max(0, grid.offset(number) - grid.SLACK_BYTES), unsupported_byte_offset=True)
+        packets = islice(self.packets(), 1, None)  # the first begins with the end of another
+        if (first := next(packets, None)) is None:
+            return packets, seconds
+        return chain([first], packets), grid.number(first.pos) * grid.frame_seconds - delay
 
     @property
     def stated_seconds(self) -> float:
@@ -131,14 +194,16 @@ class FileDemuxer(Demuxer):
 
     def measure(self) -> float:
         """The seconds that the packets really cover; 0 if they do not say."""
+        if grid := self._grid:
+            return grid.frames * grid.frame_seconds + self.seconds_at(0)
         return self._end_near(self.stated_seconds) or self._counted_seconds()
 
     def _end_near(self, stated: float) -> float | None:
         """The time of the last packet, if it bears the header out."""
-        if stated < 5 or not self._trusts_timestamps or not self.seek(stated - 2):
+        if stated < _SHORT_SECONDS or not self._trusts_timestamps:
             return None
         end = None
-        for packet in self.packets():
+        for packet in self.packets_from(stated - 2) or ():
             if packet.pts is not None:
                 end = self.seconds_at(packet.pts + (packet.duration or 0))
                 if not stated - 30 < end < stated + 1:

@@ -1,7 +1,6 @@
 """Samples -> file, for demos, click tracks, playback and codec augmentation."""
 
 import io
-import os
 import struct
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -18,7 +17,7 @@ from taalash.audio.demux import Packet
 from taalash.audio.framing import frames, joined
 from taalash.core.arrays import Floats
 from taalash.core.errors import UsageError
-from taalash.core.storage import replacing
+from taalash.core.storage import PathLike, replacing
 
 # suffix -> (container, codec)
 _ENCODINGS = {
@@ -31,7 +30,7 @@ _ENCODINGS = {
 
 
 def write_audio(
-    path: str | os.PathLike[str],
+    path: PathLike,
     samples: Floats | Iterable[Floats],
     rate: int,
     *,

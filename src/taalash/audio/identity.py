@@ -8,15 +8,13 @@ Labels are stored under the key: the sizes here and the choice of samples are pa
 import hashlib
 from collections import deque
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 
 import numpy as np
 
-from taalash.audio.container import file_bytes
 from taalash.audio.decode import AudioFile
 from taalash.audio.demux import BARE_FORMATS, FileDemuxer, Packet
+from taalash.audio.files import file_bytes
 from taalash.audio.layout import read_at
-from taalash.audio.legacy_key import legacy_keys
 
 _KEY_DIGITS = 32
 # The sound of these formats is one stretch of the file, so its length and any part of it cost nothing to find.
@@ -34,11 +32,6 @@ def recording_key(file: AudioFile) -> str:
     """32 hexadecimal digits that tell this recording from any other, from under a megabyte of most files."""
     samples = _spread_samples(file) if file.container in _UNBROKEN_FORMATS else _end_samples(file)
     return (_hash(samples) if samples else sound_hash(file))[:_KEY_DIGITS]
-
-
-def span_key(key: str, start_seconds: float) -> str:
-    """The key of the track that starts at this time in the recording with this `key`."""
-    return _hash([f"{key}@{start_seconds:.3f}".encode()])[:_KEY_DIGITS]
 
 
 def sound_hash(file: AudioFile) -> str:
@@ -79,13 +72,10 @@ def _extent(file: AudioFile) -> tuple[int, int]:
     """The offsets of an unbroken format's first byte of sound, and of the byte after its last."""
     demuxer = file.demuxer(0)
     assert demuxer
-    demuxer.rewind()
-    if (first := next(demuxer.packets(), None)) is None:
-        return 0, 0
-    if file.container in BARE_FORMATS:
-        return first.pos, demuxer.sound_end
-    last = _last_packets(demuxer, 1)[-1]
-    return first.pos, min(last.pos + last.size, demuxer.sound_end)
+    start, end = demuxer.first_packet[0], demuxer.sound_end
+    if file.container not in BARE_FORMATS and (packets := _last_packets(demuxer, 1)):
+        end = min(end, packets[-1].pos + packets[-1].size)
+    return start, end
 
 
 def _end_samples(file: AudioFile) -> list[bytes] | None:
@@ -134,29 +124,16 @@ def _last_packets(demuxer: FileDemuxer, size: int) -> deque[Packet]:
     back_seconds = 1.2 * 8 * size / (demuxer.stream.codec_context.bit_rate or _USUAL_BIT_RATE)
     while True:
         start = demuxer.stated_seconds - back_seconds
-        is_whole = start <= 0 or not demuxer.seek(start)
-        if is_whole:
+        packets = demuxer.packets_from(start) if start > 0 else None
+        if packets is None:
             demuxer.rewind()
         kept: deque[Packet] = deque()
         held = 0
-        for packet in demuxer.packets():
+        for packet in packets or demuxer.packets():
             kept.append(packet)
             held += packet.size
             while held - kept[0].size >= size:
                 held -= kept.popleft().size
-        if is_whole or held >= size:
+        if packets is None or held >= size:
             return kept
         back_seconds *= 4
-
-
-class IdentifiedFile(AudioFile):
-    """An audio file with the key of release 0.1.0."""
-
-    @cached_property
-    def recording(self) -> str:
-        """The key of release 0.1.0."""
-        return legacy_keys(self.path)[0]
-
-    def sound_hash(self) -> str:
-        """A hash of all the encoded sound."""
-        return sound_hash(self)

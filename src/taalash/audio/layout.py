@@ -2,8 +2,9 @@
 
 import os
 import re
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, ClassVar, TypeAlias
 
 ByteRange: TypeAlias = tuple[int, int]
 
@@ -12,11 +13,13 @@ _LYRICS3V1_MOST_BYTES = 5_120
 
 # The page that begins a logical stream has that flag alone, and no time (RFC 3533, section 6).
 OGG_FIRST_PAGE = b"OggS\x00\x02" + bytes(8)
-OGG_HEADER_BYTES = 27
+# No such page is longer. One that follows within this is of a stream that plays alongside, as in a video.
+OGG_FIRST_PAGE_BYTES = 128
 _OGG_SERIAL = re.compile(rb"OggS\x00[\x00-\x07].{8}(.{4})", re.DOTALL)
 _OGG_LONGEST_PAGE_BYTES = 65_307
 _OGG_ALWAYS_SEARCHED_BYTES = 16 << 20
 _SEARCH_STEP_BYTES = 1 << 20
+_GRID_CHECKS = 16
 
 
 def read_at(file: BinaryIO, offset: int, length: int) -> bytes:
@@ -71,6 +74,39 @@ def wav_outruns_its_header(file: BinaryIO) -> bool:
     return False
 
 
+@dataclass(frozen=True)
+class FrameGrid:
+    """Frames at even steps from the offset `start`. `frame_bytes` is a mean: some frames are padded with a byte."""
+
+    SLACK_BYTES: ClassVar[int] = 2
+
+    start: int
+    frames: int
+    frame_bytes: float
+    frame_seconds: float
+
+    def offset(self, number: int) -> int:
+        """Where a frame begins, give or take `SLACK_BYTES`."""
+        return self.start + round(number * self.frame_bytes)
+
+    def number(self, offset: int) -> int:
+        """The frame that begins nearest to an offset."""
+        return round((offset - self.start) / self.frame_bytes)
+
+
+def mp3_frame_grid(file: BinaryIO, sound: ByteRange, frame_seconds: float, bit_rate: int) -> FrameGrid | None:
+    """The grid of an MP3, if frames like its first lie where a constant bit rate puts them, from start to end."""
+    (start, end), frame_bytes, slack = sound, frame_seconds * bit_rate / 8, FrameGrid.SLACK_BYTES
+    header = read_at(file, start, 3)
+    if not frame_bytes or len(header) < 3:
+        return None
+    grid = FrameGrid(start, int((end - start + slack) / frame_bytes), frame_bytes, frame_seconds)
+    alike = (header, header[:2] + bytes([header[2] ^ 2]))  # with and without padding
+    offsets = (grid.offset((grid.frames - 1) * check // _GRID_CHECKS) for check in range(_GRID_CHECKS, 0, -1))
+    found = (read_at(file, offset - slack, 3 + 2 * slack) for offset in offsets)
+    return grid if all(alike[0] in there or alike[1] in there for there in found) else None
+
+
 def ogg_links(file: BinaryIO) -> list[ByteRange]:
     """The links of a chained Ogg file, such as a radio rip; none for any other file.
 
@@ -80,14 +116,12 @@ def ogg_links(file: BinaryIO) -> list[ByteRange]:
     head = read_at(file, 0, _OGG_LONGEST_PAGE_BYTES)
     if not head.startswith(OGG_FIRST_PAGE) or (size > _OGG_ALWAYS_SEARCHED_BYTES and _ends_as_it_began(file, size)):
         return []
-    starts, first_pages_end = [], -1
+    first_pages = []
     for offset in range(0, size, _SEARCH_STEP_BYTES):
         stretch, at = read_at(file, offset, _SEARCH_STEP_BYTES + len(OGG_FIRST_PAGE) - 1), -1
         while (at := stretch.find(OGG_FIRST_PAGE, at + 1)) >= 0:
-            if offset + at != first_pages_end:  # streams that play together, as in a video, begin together
-                starts.append(offset + at)
-            header = read_at(file, offset + at, OGG_HEADER_BYTES)
-            first_pages_end = offset + at + len(header) + header[-1] + sum(file.read(header[-1]))
+            first_pages.append(offset + at)
+    starts = [0, *(page for before, page in pairwise(first_pages) if page - before > OGG_FIRST_PAGE_BYTES)]
     return list(pairwise([*starts, size])) if len(starts) > 1 else []
 
 

@@ -17,6 +17,7 @@ import numpy as np
 from taalash.audio.container import open_file
 from taalash.audio.decode import AudioFile
 from taalash.audio.demux import Demuxer, Packet
+from taalash.core.storage import PathLike
 
 _PLACES = 8
 _BYTES_A_PLACE = 16_384
@@ -27,7 +28,7 @@ _RUN_UP_SECONDS = 0.15
 _DOUBT_SECONDS = 0.1  # versions of FFmpeg differ by a packet or two on a file's length
 
 
-def legacy_keys(path: str | os.PathLike[str]) -> list[str]:
+def legacy_keys(path: PathLike) -> list[str]:
     """The keys that 0.1.0 may have given a file: one, or a few where earlier versions of PyAV timed it differently.
 
     A chained Vorbis file's key is found only with the version of PyAV that made it. Raises `AudioError`.

@@ -1,19 +1,20 @@
-"""Paths and arrays behind one interface."""
+"""Paths, arrays and spans behind one interface."""
 
-import os
+import math
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from taalash.audio.base import Audio, check_format, check_length
+from taalash.audio.base import BLOCK_SECONDS, Audio, Block, check_format, check_length
 from taalash.audio.decode import AudioFile
 from taalash.audio.framing import joined
 from taalash.core.arrays import Floats
 from taalash.core.errors import AudioError, UsageError
+from taalash.core.storage import PathLike
 
-Source: TypeAlias = str | os.PathLike[str] | NDArray[Any]
+Source: TypeAlias = PathLike | NDArray[Any]
 
 
 class AudioArray(Audio):
@@ -35,16 +36,43 @@ class AudioArray(Audio):
     def duration(self) -> float:
         return len(self._samples) / self._rate
 
-    def _blocks(self, start: float, seconds: float | None) -> Iterator[tuple[Floats, int]]:
+    def blocks(self, start: float, seconds: float) -> Iterator[Block]:
         first = round(start * self._rate)
-        span = self._samples[first : None if seconds is None else first + round(seconds * self._rate) + 1]
-        step = 3 * round(self._rate)
+        span = self._samples[first : first + round(min(seconds, self.duration) * self._rate) + 1]
+        step = round(BLOCK_SECONDS * self._rate)
         for offset in range(0, len(span), step):
             block = span[offset : offset + step].astype(np.float32)
             if span.dtype.kind != "f":
                 half_range = 2.0 ** (8 * span.dtype.itemsize - 1)
                 block = block / half_range - (span.dtype.kind == "u")
-            yield block, self._rate
+            yield Block(list(block.T), self._rate)
+
+
+class AudioSpan(Audio):
+    """Part of a recording as a recording of its own, such as a track of an album in one file.
+
+    `start` and `end` are seconds, and no `end` is the recording's. Closing the span closes the recording.
+    """
+
+    def __init__(self, audio: Audio, start: float, end: float | None = None) -> None:
+        if not 0 <= start <= (math.inf if end is None else end):
+            raise UsageError(f"a span cannot run from {start} to {end} seconds", audio.path)
+        super().__init__(audio.path)
+        self.warnings = audio.warnings
+        self._audio, self._start, self._end = audio, start, math.inf if end is None else end
+
+    @property
+    def duration(self) -> float:
+        return max(0.0, min(self._end, self._audio.duration) - self._start)
+
+    def blocks(self, start: float, seconds: float) -> Iterator[Block]:
+        left = min(seconds, self.duration - start)
+        for block in self._audio.blocks(self._start + start, left) if left > 0 else ():
+            yield block.cut(0, max(0, round(left * block.rate)))
+            left -= block.seconds
+
+    def close(self) -> None:
+        self._audio.close()
 
 
 def open_audio(source: Source, sample_rate: int | None = None) -> Audio:
@@ -56,7 +84,7 @@ def open_audio(source: Source, sample_rate: int | None = None) -> Audio:
     return AudioFile(source)
 
 
-def read_audio(path: str | os.PathLike[str], rate: int) -> Floats:
+def read_audio(path: PathLike, rate: int) -> Floats:
     """A whole file as mono float32 samples at `rate` Hz."""
     with AudioFile(path) as audio:
         return joined(audio.stream(rate))
