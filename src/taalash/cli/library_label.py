@@ -28,6 +28,7 @@ def label(
     paths: Annotated[list[Path] | None, typer.Argument(help="Folders and files.", readable=False)] = None,
     genre: Annotated[list[str] | None, typer.Option(metavar="NAME", help="The label to give.")] = None,
     tala: Annotated[list[str] | None, typer.Option(metavar="NAME", help="The tala to give, or `none`.")] = None,
+    part: Annotated[int | None, typer.Option(min=1, help="Only this track of a cue sheet.")] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Take the label and the tala away.")] = False,
     from_tags: Annotated[bool, typer.Option("--from-tags", help="Propose labels from the genre tags.")] = False,
     from_names: Annotated[
@@ -47,6 +48,8 @@ def label(
         raise UsageError("--undo takes back a whole run, and no path" if undo else "name the files or folders to label")
     if run and not undo:
         raise UsageError("--run goes with --undo")
+    if part and (undo or from_tags or from_names):
+        raise UsageError("--part goes with --genre, --tala or --clear")
     library = Library()
     if undo:
         changed = print_tracks(library, library.undo_labels(run), ListFormat(form))
@@ -56,7 +59,7 @@ def label(
         _propose(library, paths or [], [origin for origin in wanted if wanted[origin]], write, form)
     else:
         name = _only("--genre", genre)
-        _, tracks = library.label(paths or [], genre=name, tala=_only("--tala", tala))
+        _, tracks = library.label(paths or [], genre=name, tala=_only("--tala", tala), part=part)
         print_tracks(library, tracks, ListFormat(form))
         if name and tracks[0].given_label:
             _warn_of_typo(tracks[0].given_label)

@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from taalash.audio import Audio, AudioFile
+from taalash.audio import Audio, AudioFile, AudioSpan
+from taalash.audio.cue import cue_tracks
 from taalash.audio.identity import recording_key
 from taalash.audio.legacy_key import legacy_keys
 from taalash.core.errors import AudioError
 from taalash.core.results import Analysed, Analysis
 from taalash.library.places import Stamp
+from taalash.library.track import part_key
 
 _LONGEST_TAG = 300
 _VARIOUS_ARTISTS = ("various", "various artists", "va")
@@ -22,7 +24,7 @@ class FileToRead:
 
     path: str
     stamp: Stamp = field(default_factory=Stamp)
-    known: frozenset[str] = frozenset()  # recordings that need no decoding
+    known: frozenset[tuple[str, float | None]] = frozenset()  # the key and `stop` of tracks that need no decoding
     former_key: str | None = None  # what version 1 called this very file
     wants_former_keys: bool = False
 
@@ -33,7 +35,9 @@ class Part:
 
     recording: str
     tags: dict[str, Any]  # columns of the index
-    span: dict[str, Any] = field(default_factory=lambda: {"part": 0, "start": None, "stop": None})
+    part: int = 0
+    start: float | None = None
+    stop: float | None = None
     analysed: Analysed | None = None
 
 
@@ -54,16 +58,30 @@ def read_contents(task: FileToRead, analysis: Analysis[Audio] | None = None) -> 
             former_keys += legacy_keys(task.path)
     with AudioFile(task.path) as file:
         recording = recording_key(file)
-        known = task.known | {recording} if task.known.intersection(former_keys) else task.known
+        is_known = any((key, None) in task.known for key in former_keys)
+        known = task.known | {(recording, None)} if is_known else task.known
         parts = tuple(
-            replace(part, analysed=analysis.analyse(audio)) if analysis and part.recording not in known else part
+            replace(part, analysed=analysis.analyse(audio))
+            if analysis and (part.recording, part.stop) not in known
+            else part
             for part, audio in _parts(task.path, file, recording)
         )
     return Contents(recording, tuple(dict.fromkeys(former_keys)), parts)
 
 
 def _parts(path: str, file: AudioFile, recording: str) -> Iterator[tuple[Part, Audio]]:
-    yield Part(recording, _tag_columns(file)), file
+    tags = _tag_columns(file)
+    tracks = [track for track in cue_tracks(path, file.tags) if track.start < file.duration]
+    if len(tracks) < 2:
+        yield Part(recording, tags), file
+        return
+    of_album = {"title": None, "album": tags["album"] or tags["title"]}
+    for number, track in enumerate(tracks, start=1):
+        stop = min(file.duration, track.end or file.duration)
+        sheet = {"title": track.title, "artist": track.artist, "album": track.album, "genre_tags": track.genre}
+        own = tags | of_album | {name: _cut(text) for name, text in sheet.items() if text}
+        part = Part(part_key(recording, track.start), own, number, round(track.start, 3), round(stop, 3))
+        yield part, AudioSpan(file, track.start, stop)
 
 
 def _tag_columns(file: AudioFile) -> dict[str, Any]:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from taalash.library.contents import Contents
 
 LONGEST_LABEL = 100
+_FIND_RANGE = "SELECT * FROM labels WHERE recording BETWEEN ? AND ?"
 Kind: TypeAlias = Literal["genre", "tala"]
 
 
@@ -147,19 +148,20 @@ def has_former_keys(index: sqlite3.Connection) -> bool:
     return bool(index.execute(waiting).fetchall())
 
 
-def carry_over(index: sqlite3.Connection, folder: Path, contents: "Contents") -> None:
+def carry_over(index: sqlite3.Connection, folder: Path, path: str, contents: "Contents") -> None:
     """Move a file's labels from its former key to its key, and between the file and the tracks of its cue sheet."""
     key, parts = contents.recording, [part.recording for part in contents.parts]
-    find = "SELECT * FROM labels WHERE recording BETWEEN ? AND ?"
-    former = [r for k in contents.former_keys for r in index.execute(find, (k, k)).fetchall() if r["is_former"]]
-    held = index.execute(find, key_range(key)).fetchall()
+    former = [r for k in contents.former_keys for r in index.execute(_FIND_RANGE, (k, k)).fetchall() if r["is_former"]]
+    held = index.execute(_FIND_RANGE, key_range(key)).fetchall()
     if not former and {row["recording"] for row in held} <= set(parts):
         return
+    tracks = index.execute("SELECT recording, path FROM tracks WHERE recording BETWEEN ? AND ?", key_range(key))
+    scanned = [(recording, os.fsdecode(place)) for recording, place in tracks.fetchall()]
     with connect(folder, LABELS) as store:
         store.execute("BEGIN IMMEDIATE")
         for row in former:
             _rekey(store, row["recording"], key)
-        _share(store, store.execute(find, key_range(key)).fetchall(), key, parts)
+        _share(store, key, parts, [one for one, _ in scanned], [one for one, place in scanned if place != path])
 
 
 def _rekey(store: sqlite3.Connection, former_key: str, key: str) -> None:
@@ -176,13 +178,28 @@ def _rekey(store: sqlite3.Connection, former_key: str, key: str) -> None:
         store.execute(f"UPDATE OR IGNORE {table} SET recording = ? WHERE recording = ?", (key, former_key))
 
 
-def _share(store: sqlite3.Connection, held: Sequence[sqlite3.Row], key: str, parts: Sequence[str]) -> None:
-    """A file's labels pass to the tracks of a new cue sheet. Without the sheet, what they agree on passes back."""
-    whole = [row for row in held if row["recording"] == key]
-    agreed = {(row["genre"], row["tala"]) for row in held}
-    if sources := whole or (held if parts == [key] and len(held) > 1 and len(agreed) == 1 else ()):
-        values = ", ".join("?" * len(sources[0]))
-        store.executemany(f"INSERT OR IGNORE INTO labels VALUES ({values})", [(p, *sources[0][1:]) for p in parts])
+def _share(
+    store: sqlite3.Connection, key: str, parts: Sequence[str], scanned: Sequence[str], kept: Sequence[str]
+) -> None:
+    """A file's labels pass to the tracks of a new cue sheet. When that goes, they pass back if all its tracks agree.
+
+    `scanned` are the keys that the index has for this sound, and `kept` those of them that other files have.
+    """
+    held = {row["recording"]: row for row in store.execute(_FIND_RANGE, key_range(key)).fetchall()}
+    sources = [key] if parts != [key] else [recording for recording in scanned if recording != key]
+    if not set(sources) <= set(held) or len({(held[one]["genre"], held[one]["tala"]) for one in sources}) != 1:
+        return
+    for part in set(parts) - set(held):
+        store.execute(
+            f"INSERT INTO labels VALUES (?{', ?' * (len(held[sources[0]]) - 1)})", (part, *held[sources[0]][1:])
+        )
+        store.execute(
+            "INSERT OR IGNORE INTO history SELECT run, ?, kind, label, origin, earlier, earlier_origin FROM history "
+            "WHERE recording = ?",
+            (part, sources[0]),
+        )
+    if not set(parts) <= set(held):
+        store.executemany("DELETE FROM labels WHERE recording = ?", [(one,) for one in sources if one not in kept])
 
 
 def follow_files(index: sqlite3.Connection, folder: Path) -> None:

@@ -205,15 +205,23 @@ class Library:
         raise LibraryError(f"there is no track {track} in the library")
 
     def label(
-        self, paths: PathLike | Iterable[PathLike], *, genre: str | None = None, tala: str | None = None
+        self,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        genre: str | None = None,
+        tala: str | None = None,
+        part: int | None = None,
     ) -> tuple[int | None, list[Track]]:
         """Give a genre, a tala or both to all the scanned music in folders and files. With neither, take both away.
 
-        Returns the number of the run, for `undo_labels`, and the tracks.
+        `part` picks one track of a cue sheet. Returns the number of the run, for `undo_labels`, and the tracks.
         """
         wanted: dict[labels.Kind, str | None] = {"genre": genre, "tala": tala}
         wanted = {kind: name for kind, name in wanted.items() if name is not None} or wanted
-        return self._give([track for root in roots_of(paths) for track in self._on_disk(root)], wanted)
+        tracks = [track for root in roots_of(paths) for track in self._on_disk(root) if part in (None, track.part)]
+        if not tracks and part is not None:
+            raise UsageError(f"no cue sheet there has a track {part}")
+        return self._give(tracks, wanted)
 
     def set_label(self, track: int | PathLike, label: str | None) -> Track:
         """Give a track, and its copies, a person's label; None takes it away. `other` means none of the genres."""

@@ -110,8 +110,8 @@ class TrackToAnalyse:
 
 def analyse_track(analysis_for: Callable[[str], "Analysis[Audio]"], track: TrackToAnalyse) -> Analysed:
     """What a worker does in a pass. Raises `AudioError`."""
-    from taalash.audio import AudioFile
+    from taalash.audio import AudioFile, AudioSpan
 
     with AudioFile(os.fsdecode(track.path)) as file:
-        audio = file
+        audio = file if track.start is None else AudioSpan(file, track.start, track.stop)
         return analysis_for(track.setting).analyse(audio)

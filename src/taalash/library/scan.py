@@ -28,6 +28,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 _HUNG = "hung"  # in place of a model's digest
 _OGG_SUFFIXES = (b".ogg", b".oga")
+_WHOLE_FILE = {"part": 0, "start": None, "stop": None}
 _MOST_COPIES = 64  # of one recording or name that are looked at: every album has a `01.mp3`
 _SCANNED = "(SELECT tracks.*, model FROM tracks LEFT JOIN analyses ON analyses.id = tracks.id AND kind = 'genre')"
 
@@ -68,6 +69,7 @@ class Scan:
 
     def run(self, roots: Sequence[Path]) -> ScanReport:
         """Look, read what is new or changed, drop what is gone, then run the later passes."""
+        later_passes = passes_of(labels.thekas(self._folder))
         self.report.rescored = self._choice.rescore(self._progress)
         waiting: dict[str, None] = {}
         filled = {root: self._look(root, waiting) for root in roots}
@@ -76,7 +78,7 @@ class Scan:
             self._read(waiting)
         for root, has_files in filled.items():
             self._drop_missing(root, has_files)
-        for later in passes_of(labels.thekas(self._folder)):
+        for later in later_passes:
             self._run_pass(later, roots)
         labels.follow_files(self._index, self._folder)
         self.report.tracks = len(self._seen)
@@ -169,7 +171,9 @@ class Scan:
             *self._select(f"size = ? AND modified = ? LIMIT {_MOST_COPIES}", stamp.size, stamp.modified),
             *self._select(f"name = ? LIMIT {_MOST_COPIES}", os.fsencode(Path(path).name)),
         )
-        known = frozenset(row["recording"] for row in (*here, *alike) if row["model"] == self._choice.digest)
+        known = frozenset(
+            (row["recording"], row["stop"]) for row in (*here, *alike) if row["model"] == self._choice.digest
+        )
         former_key = here[0]["former_key"] if here and _is_same_file(here[0], stamp) else None
         return FileToRead(path, stamp, known, former_key, wants_former_keys)
 
@@ -181,22 +185,21 @@ class Scan:
         held = next(iter(self._select("path = ? ORDER BY part", os.fsencode(path))), None)
         # A failure may pass, so no stamp is kept and the next scan tries again. A hang costs too much for that.
         stamp = task.stamp if _has_hung(error) else Stamp()
-        track = self._place(held, path, stamp, {}, {"part": 0, "start": None, "stop": None})
+        track = self._place(held, path, stamp, None)
         records.forget_sound(self._index, track, error.cause)
         self._index.execute("DELETE FROM tracks WHERE path = ? AND id != ?", (os.fsencode(path), track))
 
-    def _place(
-        self, held: sqlite3.Row | None, path: Path, stamp: Stamp, tags: dict[str, object], span: dict[str, object]
-    ) -> int:
-        where = {"volume": self._volume_of(path.parent), "sheets": self._sheets_in(str(path.parent))}
-        number = held["id"] if held else None
-        track = records.place(self._index, number, path, stamp, tags, former_key=None, **where, **span)
+    def _place(self, held: sqlite3.Row | None, path: Path, stamp: Stamp, part: "Part | None") -> int:
+        span = {"part": part.part, "start": part.start, "stop": part.stop} if part else _WHOLE_FILE
+        where = {"volume": self._volume_of(path.parent), "sheets": self._sheets_in(str(path.parent)), **span}
+        number, tags = held["id"] if held else None, part.tags if part else {}
+        track = records.place(self._index, number, path, stamp, tags, former_key=None, **where)
         self._seen.add(track)
         return track
 
     def _store(self, task: "FileToRead", contents: "Contents") -> None:
         # The labels go first. If a kill comes between, the index still asks for this file to be read.
-        labels.carry_over(self._index, self._folder, contents)
+        labels.carry_over(self._index, self._folder, task.path, contents)
         for former_key in contents.former_keys:
             self._index.execute(
                 "UPDATE tracks SET recording = ? WHERE former_key = ? AND recording = former_key",
@@ -206,26 +209,27 @@ class Scan:
             # Two files traded places, and the other was stored first.
             self._again.append(type(task)(task.path, task.stamp))
             return
-        kept = [self._store_part(task, part) for part in contents.parts]
-        for row in self._select("path = ?", os.fsencode(task.path)):
-            if row["id"] not in kept:
-                self._index.execute("DELETE FROM tracks WHERE id = ?", (row["id"],))
+        # A changed cue sheet numbers its tracks anew, so the numbers are freed first.
+        path = os.fsencode(task.path)
+        self._index.execute("UPDATE tracks SET part = -1 - part WHERE path = ?", (path,))
+        rows = {row["recording"] if len(contents.parts) > 1 else None: row for row in self._select("path = ?", path)}
+        for part in contents.parts:
+            self._store_part(task, part, rows.pop(part.recording if part.part else None, None))
+        self._index.execute("DELETE FROM tracks WHERE path = ? AND part < 0", (path,))
 
     def _source_of(self, part: "Part") -> sqlite3.Row | None:
-        return next(
-            iter(self._select("recording = ? AND model = ? LIMIT 1", part.recording, self._choice.digest)), None
-        )
+        same = "recording = ? AND stop IS ? AND model = ? LIMIT 1"
+        return next(iter(self._select(same, part.recording, part.stop, self._choice.digest)), None)
 
-    def _store_part(self, task: "FileToRead", part: "Part") -> int:
+    def _store_part(self, task: "FileToRead", part: "Part", row: sqlite3.Row | None) -> None:
         path, source = Path(task.path), self._source_of(part)
         copies = self._select(f"recording = ? AND path != ? LIMIT {_MOST_COPIES}", part.recording, os.fsencode(path))
-        row = next(iter(self._select("path = ? AND part = ?", os.fsencode(path), part.span["part"])), None)
         moved = None if row else next(filter(self._is_gone, copies), None)
         held = row or moved
-        track = self._place(held, path, task.stamp, part.tags, part.span)
+        track = self._place(held, path, task.stamp, part)
         self.report.moved += bool(moved)
         if part.analysed:
-            if not held or held["recording"] != part.recording:
+            if not held or (held["recording"], held["stop"]) != (part.recording, part.stop):
                 records.forget_sound(self._index, track)
             records.update(self._index, track, recording=part.recording, duration=part.analysed.result.duration)
             records.store_analysis(self._index, track, self._choice.model.kind, self._choice.digest, part.analysed)
@@ -238,7 +242,6 @@ class Scan:
         for copy in copies:  # version 1 indexed a file twice if it was named in two cases
             if copy["id"] != track and copy["path"].lower() == os.fsencode(path).lower() and self._is_gone(copy):
                 self._index.execute("DELETE FROM tracks WHERE id = ?", (copy["id"],))
-        return track
 
     def _run_pass(self, later: Pass, roots: Sequence[Path]) -> None:
         rows = (
