@@ -31,6 +31,7 @@ _INDEX_2 = """
     CREATE INDEX tracks_by_recording ON tracks (recording);
     CREATE INDEX tracks_by_former_key ON tracks (former_key) WHERE former_key IS NOT NULL;
     CREATE INDEX tracks_by_genre ON tracks (prediction, family, genre_tags);
+    CREATE INDEX tracks_by_album ON tracks (album_id);
     CREATE INDEX tracks_by_name ON tracks (name, size);
     CREATE INDEX tracks_by_stamp ON tracks (size, modified);
     CREATE TABLE analyses (
