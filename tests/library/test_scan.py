@@ -196,7 +196,6 @@ def test_the_only_copy_of_a_model_outlives_a_change_of_model(library, made_model
     assert taalash.load_model(kept).labels == ("dance", "keyboard")
 
 
-@pytest.mark.skip(reason="audio.discover still imports the decoder")
 def test_an_unchanged_rescan_loads_no_model_or_decoder(library, music, made_model):
     scan = "import sys, taalash; taalash.Library().scan(*sys.argv[1:]); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", scan, music, made_model], capture_output=True, check=True).stdout

@@ -27,6 +27,7 @@ class FileToRead:
     known: frozenset[tuple[str, float | None]] = frozenset()  # the key and `stop` of tracks that need no decoding
     former_key: str | None = None  # what version 1 called this very file
     wants_former_keys: bool = False
+    has_sheets: bool = False  # beside it; looking for them lists the folder
 
 
 @dataclass(frozen=True)
@@ -64,14 +65,15 @@ def read_contents(task: FileToRead, analysis: Analysis[Audio] | None = None) -> 
             replace(part, analysed=analysis.analyse(audio))
             if analysis and (part.recording, part.stop) not in known
             else part
-            for part, audio in _parts(task.path, file, recording)
+            for part, audio in _parts(task, file, recording)
         )
     return Contents(recording, tuple(dict.fromkeys(former_keys)), parts)
 
 
-def _parts(path: str, file: AudioFile, recording: str) -> Iterator[tuple[Part, Audio]]:
+def _parts(task: FileToRead, file: AudioFile, recording: str) -> Iterator[tuple[Part, Audio]]:
     tags = _tag_columns(file)
-    tracks = [track for track in cue_tracks(path, file.tags) if track.start < file.duration]
+    listed = cue_tracks(task.path, file.tags) if task.has_sheets or "cuesheet" in file.tags else []
+    tracks = [track for track in listed if track.start < file.duration]
     if len(tracks) < 2:
         yield Part(recording, tags), file
         return

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from taalash.audio.discover import find_audio
 from taalash.core.errors import AudioError
@@ -47,14 +47,9 @@ def tracks_in(index: sqlite3.Connection, path: Path, *, with_tags: bool = False)
             dict(zip(("first", "last", "path"), (*key_range(key), os.fsencode(path)), strict=True)),
         )
         indexed = indexed or queries.tracks(index, [row[0] for row in same])
-    tags = {part.recording: part.tags for part in contents.parts}
-    whole = contents.parts[0].tags if len(contents.parts) == 1 else {}
-    return [_as_tagged(track, path, tags.get(track.recording or "", {} if track.part else whole)) for track in indexed]
-
-
-def _as_tagged(track: Track, path: Path, tags: dict[str, Any]) -> Track:
-    shown = tags and tags | {"genre_tags": split_tags(tags["genre_tags"])}
-    return replace(track, path=str(path), **shown)
+    tags = contents.parts[0].tags
+    fresh = tags | {"genre_tags": split_tags(tags["genre_tags"])}
+    return [replace(track, path=str(path), **({} if track.part else fresh)) for track in indexed]
 
 
 def tracks_below(index: sqlite3.Connection, root: Path, *, with_tags: bool = False) -> tuple[list[Track], list[Path]]:

@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -175,7 +176,8 @@ class Scan:
             (row["recording"], row["stop"]) for row in (*here, *alike) if row["model"] == self._choice.digest
         )
         former_key = here[0]["former_key"] if here and _is_same_file(here[0], stamp) else None
-        return FileToRead(path, stamp, known, former_key, wants_former_keys)
+        has_sheets = bool(self._sheets_in(os.path.split(path)[0]))
+        return FileToRead(path, stamp, known, former_key, wants_former_keys, has_sheets)
 
     def _store_failure(self, task: "FileToRead", error: AudioError) -> None:
         self._fail(task.path, error.cause)
@@ -207,7 +209,7 @@ class Scan:
             )
         if not all(part.analysed or self._source_of(part) for part in contents.parts):
             # Two files traded places, and the other was stored first.
-            self._again.append(type(task)(task.path, task.stamp))
+            self._again.append(replace(task, known=frozenset()))
             return
         # A changed cue sheet numbers its tracks anew, so the numbers are freed first.
         path = os.fsencode(task.path)

@@ -145,7 +145,6 @@ def test_junk_is_replaced_on_request_and_real_genres_never(folder):
         ([ROCK, answer("metal", metal=0.999)], True, "rock and metal"),
     ],
 )
-@pytest.mark.skip(reason="the scan does not read cue sheets yet")
 def test_an_album_in_one_file_gets_a_genre_only_if_its_tracks_agree(folder, clips, parts, family, expected):
     formats.encode(folder.path / "album.flac", np.concatenate(clips[:2]), RATE)
     tracks = (f'TRACK 0{n + 1} AUDIO\nTITLE "Part {n}"\nINDEX 01 00:0{3 * n}:00\n' for n in range(2))
