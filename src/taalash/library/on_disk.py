@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from taalash.audio.discover import find_audio
 from taalash.core.errors import AudioError
@@ -48,7 +48,7 @@ def tracks_in(index: sqlite3.Connection, path: Path, *, with_tags: bool = False)
         )
         indexed = indexed or queries.tracks(index, [row[0] for row in same])
     tags = contents.parts[0].tags
-    fresh = tags | {"genre_tags": split_tags(tags["genre_tags"])}
+    fresh: dict[str, Any] = tags | {"genre_tags": split_tags(tags["genre_tags"])}
     return [replace(track, path=str(path), **({} if track.part else fresh)) for track in indexed]
 
 
