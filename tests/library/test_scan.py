@@ -14,6 +14,7 @@ from taalash.core.errors import LibraryError, UsageError
 from taalash.core.executors import TimedOut
 from taalash.library import Library, Query, ScanOptions
 from taalash.library.contents import read_contents
+from taalash.library.places import Stamp
 from tests.library.conftest import counts, names
 
 
@@ -219,3 +220,12 @@ def test_a_disk_that_ignores_case_gives_each_file_one_row(library, music, monkey
     assert counts(library.scan(music.with_name("MUSIC"))) == {"tracks": 4, "unchanged": 3, "moved": 1}
     assert library.count() == 4
     assert library.get(music / "DANCE" / "dance0.WAV").path == str(music / "dance" / "Dance0.wav")
+
+
+def test_a_stamp_shows_an_edit_that_puts_size_and_time_back(tmp_path):
+    (path := tmp_path / "song.mp3").write_bytes(b"old")
+    before, status = Stamp.of(path), path.stat()
+    time.sleep(0.03)  # file times move in steps of up to 16 ms
+    path.write_bytes(b"new")
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert Stamp.of(path)[:2] == before[:2] and Stamp.of(path).changed > before.changed
