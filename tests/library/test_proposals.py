@@ -11,6 +11,7 @@ from taalash.library.queries import open_index
 
 METAL = Result(None, "ok", "metal", {"metal": 0.95, "ghazal": 0.05}, family="rock and metal")
 CARNATIC = Result(None, "ok", "carnatic", {"carnatic": 0.95, "metal": 0.05}, family="indian classical")
+FILMI = Result(None, "ok", "filmi", {"filmi": 0.95, "ghazal": 0.05}, family="indian popular")
 INDIAN = Result(None, "unsure", None, {"hindustani": 0.4, "bhajan": 0.3, "jazz": 0.3})
 WESTERN = Result(None, "unsure", None, {"jazz": 0.4, "blues": 0.3, "ghazal": 0.3})
 ONLY_FORMS = Result(None, "unsure", None, {"thumri": 0.6, "kajri": 0.4})
@@ -39,6 +40,9 @@ ONLY_FORMS = Result(None, "unsure", None, {"thumri": 0.6, "kajri": 0.4})
         ("Dhun in Raga Pahadi", "dhun", None),
         ("Pahadi Dhun (Keherwa)", "dhun", "keherwa"),
         ("Apni Dhun Mein Rehta Hoon", None, None),
+        ("Tera Khayal Aaya", None, None),
+        ("Bada Khayal (Ektaal)", "khayal", "ektaal"),
+        ("Ghazals/Dadra - Hamari Atariya", "dadra", None),
         ("Ram Dhun", None, None),
         ("Phir Bhi Dil Hai Hindustani", None, None),
         ("Rupak Kulkarni - Yaman", None, None),
@@ -64,6 +68,8 @@ def test_what_a_name_says(path, genre, tala):
         ("Ghazal in Rupak", None, INDIAN, ("ghazal", "rupak")),
         ("Ghazal", None, ONLY_FORMS, (None, None)),
         ("Ghazal", None, Result(None, "not_music"), (None, None)),
+        ("Main Teri Ghazal Hoon", None, FILMI, (None, None)),
+        ("Tum Itna (Ghazal)", None, FILMI, ("ghazal", None)),
         ("Rama Kirtan", None, CARNATIC, (None, None)),
         ("Ghazal of Doom", "Metal", METAL, ("metal", None)),
         ("Yaman", "Classical", CARNATIC, (None, None)),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from taalash.theory import genres
 from taalash.theory.spelling import Mention, vocabulary, words
@@ -23,6 +23,7 @@ class Named:
 
     name: str
     text: str
+    is_in_passing: bool = False  # among other words of a title, which may be lyrics or a person's name
 
 
 def from_names(texts: Sequence[str], folders: Sequence[str], artist: str | None) -> tuple[Named | None, Named | None]:
@@ -30,7 +31,8 @@ def from_names(texts: Sequence[str], folders: Sequence[str], artist: str | None)
 
     A Western genre counts only as a folder's whole name, since "Rock With You" and "Soul Man" are titles.
     """
-    found = [(text, *_names_in(text, artist)) for text in (*texts, *folders)]
+    named = ((text, *_names_in(text, artist)) for text in (*texts, *folders))
+    found = [(text, list(forms), list(talas)) for text, forms, talas in named]
     every_form = {name for _, forms, _ in found for name in forms}
     dadra_is_tala = any(genres.is_within(form, broader) for form in every_form for broader in _SET_TO_DADRA)
     genre = tala = None
@@ -38,7 +40,7 @@ def from_names(texts: Sequence[str], folders: Sequence[str], artist: str | None)
     for level, (text, forms, talas) in enumerate(found):
         for both in [name for name in forms if tala_spellings().name(name)]:  # dadra and dhamar
             is_listed = level >= len(texts)  # a folder "Thumri & Dadra" holds two forms
-            if not is_listed and (len(forms) > 1 or (both == "dadra" and dadra_is_tala)):
+            if not is_listed and (len(forms) > 1 or (both == "dadra" and dadra_is_tala and words(text)[0] != both)):
                 forms.remove(both)
                 talas.append(both)
         whole = genres.spellings().name(text) if level >= len(texts) else None
@@ -47,7 +49,7 @@ def from_names(texts: Sequence[str], folders: Sequence[str], artist: str | None)
         narrowest = _narrowest(forms)
         is_mixed = is_mixed or (len(narrowest) > 1 and genre is None)
         if len(narrowest) == 1 and not is_mixed and (genre is None or is_refined(genre.name, narrowest[0])):
-            genre = Named(narrowest[0], text)
+            genre = Named(narrowest[0], text, level < len(texts) and _is_in_passing(narrowest[0], text))
         if tala is None and len(set(talas)) == 1:
             tala = Named(talas[0], text)
     return genre, tala
@@ -67,7 +69,8 @@ def _narrowest(names: Iterable[str]) -> list[str]:
     return [name for name in names if not any(is_refined(name, other) for other in names)]
 
 
-def _names_in(text: str, artist: str | None) -> tuple[list[str], list[str]]:
+@lru_cache(maxsize=256)  # an album's tracks share their folders
+def _names_in(text: str, artist: str | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The Indian genres and the talas in a text."""
     forms, talas = [], []
     text = re.sub(r"(?i)\b(semi|natya)-", r"\1 ", text)
@@ -77,19 +80,37 @@ def _names_in(text: str, artist: str | None) -> tuple[list[str], list[str]]:
             continue
         in_talas = tala_spellings().mentions(phrase)
         in_genres = genres.spellings().mentions(phrase)
-        named = {place for found in (*in_talas, *in_genres) for place in range(found.start, found.stop)}
-        rest = {part for place, part in enumerate(parts) if place not in named}
+        is_plain = _is_about_music(parts, (*in_talas, *in_genres))
         stated = [found for found in in_talas if _is_called_tala(found, parts)]
         for found in in_genres:
             is_form = genres.is_within(found.name, "indian") and found.name not in genres.families()
-            if is_form and _is_meant(found, parts, rest) and not any(t.start <= found.start < t.stop for t in stated):
+            if (
+                is_form
+                and _is_meant(found, parts, is_plain)
+                and not any(t.start <= found.start < t.stop for t in stated)
+            ):
                 forms.append(found.name)
         talas += [
             found.name
             for found in in_talas
-            if found in stated or (not genres.lineage(found.name) and _is_meant(found, parts, rest))
+            if found in stated or (not genres.lineage(found.name) and _is_meant(found, parts, is_plain))
         ]
-    return list(dict.fromkeys(forms)), talas
+    return tuple(dict.fromkeys(forms)), tuple(talas)
+
+
+def _is_in_passing(genre: str, text: str) -> bool:
+    for phrase in _BETWEEN_PHRASES.split(text):
+        mentions = [*genres.spellings().mentions(phrase), *tala_spellings().mentions(phrase)]
+        if genre in (found.name for found in mentions) and _is_about_music(words(phrase), mentions):
+            return False
+    return True
+
+
+def _is_about_music(parts: Sequence[str], mentions: Iterable[Mention]) -> bool:
+    """Whether a phrase names a raga, or has only genres, talas and other musical words."""
+    named = {place for found in mentions for place in range(found.start, found.stop)}
+    rest = {part for place, part in enumerate(parts) if place not in named}
+    return bool(rest & _RAGA_WORDS) or not rest - _JOINING_WORDS - _listed("musical words")
 
 
 def _is_called_tala(found: Mention, parts: Sequence[str]) -> bool:
@@ -99,11 +120,9 @@ def _is_called_tala(found: Mention, parts: Sequence[str]) -> bool:
     return has_word or (found.start > 0 and parts[found.start - 1] == "in")
 
 
-def _is_meant(found: Mention, parts: Sequence[str], rest: set[str]) -> bool:
-    """A word that is also in lyrics and people's names counts only alone in its phrase, or beside a raga."""
-    if "".join(parts[found.start : found.stop]) not in _listed("everyday words"):
-        return True
-    return bool(rest & _RAGA_WORDS) or not rest - _JOINING_WORDS - _listed("ragas and tempos")
+def _is_meant(found: Mention, parts: Sequence[str], is_about_music: bool) -> bool:
+    """A word that is common in lyrics and people's names counts only in a phrase about the music."""
+    return is_about_music or "".join(parts[found.start : found.stop]) not in _listed("everyday words")
 
 
 @cache

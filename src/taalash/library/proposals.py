@@ -86,7 +86,7 @@ def _proposal(
     for origin, tala in talas[:1]:
         if track.given_tala or f"tala {tala.name}" in rejected or genres.excludes_hindustani_tala(genre):
             break
-        note = None if genres.is_north_indian(genre) else sound.objection("hindustani", origin)
+        note = None if genres.is_north_indian(genre) else sound.objection(Named("hindustani", tala.text), origin)
         if label is None or (label.note and not note):
             return Proposal(track, None, tala.name, origin, tala.text, note)
         if not note:
@@ -97,11 +97,11 @@ def _proposal(
 def _genre_proposal(
     track: Track, named: list[tuple[Origin, Named]], sound: "_Sound", in_use: Sequence[str]
 ) -> Proposal:
-    believed = [(origin, genre) for origin, genre in named if not sound.objection(genre.name, origin)]
+    believed = [(origin, genre) for origin, genre in named if not sound.objection(genre, origin)]
     believed = [(o, g) for o, g in believed if genres.lineage(g.name)] or believed
     believed = [(o, g) for o, g in believed if not any(naming.is_refined(g.name, other.name) for _, other in believed)]
     origin, genre = (believed or named)[-1]
-    proposal = Proposal(track, genre.name, None, origin, genre.text, sound.objection(genre.name, origin))
+    proposal = Proposal(track, genre.name, None, origin, genre.text, sound.objection(genre, origin))
     if len(names := {label_key(other.name): other.name for _, other in believed}) > 1:
         return replace(proposal, note=f"it is called {' and '.join(names.values())}")
     is_new = not genres.lineage(genre.name) and label_key(genre.name) not in map(label_key, in_use)
@@ -130,8 +130,9 @@ class _Sound:
     def share(self, family: str) -> float:
         return sum(score for label, score in self.scores.items() if genres.is_within(label, family))
 
-    def objection(self, genre: str, origin: Origin) -> str | None:
+    def objection(self, named: Named, origin: Origin) -> str | None:
         """Why the sound does not bear a genre out. A name needs its support; a tag, only that it is not refuted."""
+        genre = named.name
         if not self.scores:
             return f"its sound is {self.status.replace('_', ' ')}"
         if not (lineage := genres.lineage(genre)):
@@ -146,6 +147,10 @@ class _Sound:
         if genres.is_within(self.label, "carnatic") and genre == "keertan":  # the word that both traditions use
             return doubt
         if genres.is_within(genre, "carnatic") and self.family in ("indian light", "indian popular") and self.label:
+            return doubt
+        # A form that the model lacks may well be taken for hindustani, but hardly for a film song.
+        is_excused = self.label == "hindustani" and genre not in self.scores
+        if named.is_in_passing and self.label and self.family != genres.family_of(genre) and not is_excused:
             return doubt
         if world == "western" and self.share(genres.family_of(genre) or world) < _FAMILY_SHARE:
             return doubt
