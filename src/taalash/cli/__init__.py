@@ -1,6 +1,7 @@
 """The command line: parse, call, show. Commands import what they need when they run, to start quickly."""
 
 import errno
+import gc
 import io
 import os
 import signal
@@ -86,6 +87,7 @@ def main() -> None:
         try:
             app(prog_name="taalash")
         finally:
+            gc.freeze()  # the last collection, on the way out, would take a fifth of a short command's time
             status_line.clear()
             sys.stdout.flush()
     except SystemExit as end:
