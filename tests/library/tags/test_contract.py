@@ -215,7 +215,7 @@ def test_a_run_killed_at_the_swap_is_finished_or_undone(shelf, moment, monkeypat
 
         patch.setattr(SWAP, die)
         list(tags.tag(shelf.library, shelf.path, write=True))
-    assert len(list(shelf.path.parent.glob(".*"))) == (moment == "before")
+    assert len(list(shelf.path.parent.glob("*.part"))) == (moment == "before")
     assert genres(shelf.path) == (["blues"] if moment == "before" else ["jazz"])
     assert not shelf.library.scan(shelf.path).decoded
     assert shelf.tag("jazz").action == ("written" if moment == "before" else "unchanged")
