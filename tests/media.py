@@ -41,8 +41,8 @@ def save_with_picture(path, tracks, rate, codec, *, default=0, cover=False, pict
     """A video, or a cover picture, followed by one audio stream for each of `tracks`."""
     with av.open(str(path), "w", options={"max_interleave_delta": "0", **(options or {})}) as file:
         video = file.add_stream("mjpeg" if cover else "mpeg4", rate=1)
-        video.width = video.height = 32
-        video.pix_fmt = "yuvj420p" if cover else "yuv420p"
+        video.codec_context.width = video.codec_context.height = 32
+        video.codec_context.pix_fmt = "yuvj420p" if cover else "yuv420p"
         if cover:
             video.disposition = av.stream.Disposition.attached_pic.value
         streams = [add_audio(file, samples, rate, codec) for samples in tracks]

@@ -1,5 +1,6 @@
 import os
 import socket
+import tracemalloc
 import wave
 
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from taalash.audio import AudioArray, AudioFile, read_audio, through_codec
+from taalash.audio.framing import frames
 from taalash.core.errors import AudioError
 from tests.media import noise, save, save_with_picture
 
@@ -72,6 +74,17 @@ def test_samples_that_are_not_numbers_are_refused(values):
     samples[800] = values
     with pytest.raises(AudioError, match="not finite"):
         AudioArray(samples, RATE).excerpt(0, 1, RATE)
+
+
+def test_a_long_recording_is_streamed_in_flat_memory(tmp_path):
+    write_wav_header(tmp_path / "a.wav", channels=2, rate=8000, frames=1200 * 8000)
+    with AudioFile(tmp_path / "a.wav") as audio:
+        tracemalloc.start()
+        length = sum(len(frame.samples) for frame in frames(audio.stream(RATE), 3 * RATE))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert length == 1200 * RATE
+    assert peak < 4 * length / 20
 
 
 def test_variable_bit_rate_without_a_header(tmp_path):
