@@ -43,9 +43,9 @@ def main() -> None:
         for split, name in (("random", "random"), ("honest", result.protocol))
     }
     rows = [(name, *(spread(runs[name].accuracies) for runs in columns.values())) for name in results[0].methods]
-    sizes = ((runs["Cat, Adam, Optimal Brain Damage"], runs["Cat swarm, then Adam"]) for runs in columns.values())
+    sizes = ((runs["Cat, Adam, Optimal Brain Damage"], runs["Cat swarm alone"]) for runs in columns.values())
     left = (spread(np.divide(pruned.parameters, whole.parameters)) for pruned, whole in sizes)
-    print_table(("Top-1, %", *columns), [*rows, ("Share of non-zero parameters left by pruning", *left)])
+    print_table(("Top-1, %", *columns), [*rows, ("Share of parameters left by pruning", *left)])
 
 
 if __name__ == "__main__":

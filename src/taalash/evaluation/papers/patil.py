@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 from taalash.datasets.dataset import Dataset
 from taalash.evaluation.folds import honest_folds, measure, measure_at_random
@@ -16,15 +17,23 @@ from taalash.training.train import choose_recipe, prepare_training
 log = logging.getLogger(__name__)
 
 CITATION = "Patil, Pradeepini and Komati 2023, doi 10.1186/s40537-023-00789-2"
+
+
+class _Network(NamedTuple):
+    arch: str
+    claimed: float | None
+    parts: int  # of the time
+    steps_share: float = 0.6  # of its time; the rest goes on validating, exporting and scoring
+
+
 # The quick ones come first, so that the time which they do not need goes to the slow ones.
-_CLAIMS = {
-    "convdeconv": 0.9941,
-    "convdeconv from spectrograms alone": None,
-    "rnn": 0.9158,
-    "alexnet": 0.9455,
-    "vgg16": 0.9093,
+_NETWORKS = {
+    "convdeconv": _Network("convdeconv", 0.9941, 1),
+    "convdeconv from spectrograms alone": _Network("convdeconv", None, 2),
+    "rnn": _Network("rnn", 0.9158, 1),
+    "alexnet": _Network("alexnet", 0.9455, 3, 0.5),
+    "vgg16": _Network("vgg16", 0.9093, 7, 0.4),
 }
-_STEPS_SHARE = 0.6  # of a run's time; the rest goes on validating, exporting and scoring
 _NOTES = (
     "The paper's figures are for GTZAN. On Hindustani talas it claims 93.44% for its own network.",
     "convdeconv takes musicnn's pretrained features too, as the paper describes; the others start from nothing.",
@@ -33,20 +42,20 @@ _NOTES = (
 
 
 def reproduce(dataset: Dataset, options: Options, splits: Sequence[SplitKind], budget: Budget) -> Reproduction:
-    """Train each network once on each kind of split, with an equal share of the time that is left."""
-    archs = {name: name.partition(" ")[0] for name in _CLAIMS}
-    for arch in archs.values():
+    """Train each network once on each kind of split, with its share of the time that is left."""
+    for arch, *_ in _NETWORKS.values():
         replace(options, arch=arch).merged(architecture(arch).defaults(options))
     data = prepare_training(dataset, choose_recipe(dataset, "convdeconv", None), 0, budget.progress)
     protocol, folds, caveats = honest_folds(data, options.seed)
-    methods = {name: Method(name, claimed) for name, claimed in _CLAIMS.items()}
+    methods = {name: Method(name, network.claimed) for name, network in _NETWORKS.items()}
     result = Reproduction(CITATION, methods, protocol, [*caveats, *_NOTES], errors=data.errors)
-    planned = list(product(_CLAIMS, splits))
+    planned = list(product(_NETWORKS, splits))
     with suppress(OutOfTime):
         for done, (name, split) in enumerate(planned):
-            share = _STEPS_SHARE * budget.minutes_left / (len(planned) - done)
+            network, parts_left = _NETWORKS[name], sum(_NETWORKS[later].parts for later, _ in planned[done:])
+            share = network.steps_share * budget.minutes_left * network.parts / parts_left
             budget(f"Starting {name}", 0, None)
-            run = replace(options, arch=archs[name], settings={"minutes": share, **options.settings}, progress=budget)
+            run = replace(options, arch=network.arch, settings={"minutes": share, **options.settings}, progress=budget)
             own = data if name == "convdeconv" else _without_encoders(data)
             found = measure_at_random(own, run) if split == "random" else measure(own, folds[:1], run, protocol)
             epochs = found.card["details"]["epochs"]
