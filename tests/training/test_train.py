@@ -27,7 +27,7 @@ def answer(model, samples):
     return result.label or result.status
 
 
-def test_the_walk_through_for_the_light_classical_forms(cli, tmp_path):
+def test_the_manuals_commands_for_a_folder_a_class(cli, tmp_path):
     """The commands of docs/training.md, on made music in folders named as an archivist might."""
     for name, make in (("Thumri", demo.keyboard_piece), ("कजरी", demo.dance_loop)):
         for seed in range(8):
@@ -186,3 +186,17 @@ def test_joined_encoders_need_no_setting_at_inference(made_classes, tmp_path):
 def test_unknown_choices(made_classes, options, cause):
     with pytest.raises(UsageError, match=cause):
         taalash.train(made_classes, **options)
+
+
+def test_a_scans_embeddings_are_used_and_its_copies_still_found(folder, home, monkeypatch):
+    save(folder / "keyboard" / "copy.mp3", demo.keyboard_piece(6, seed=0), demo.RATE, bit_rate=128_000)
+    model, library = taalash.train(folder, augment=0), taalash.Library()
+    library.scan(folder, model=model)
+    for label in model.labels:
+        library.label(folder / label, genre=label)
+    with monkeypatch.context() as patch:
+        patch.setattr(extraction, "through_cache", lambda paths, *_, **__: pytest.fail("decoded") if paths else [])
+        model = taalash.train(library.labels_dataset(), augment=0)
+    assert (model.card["training"]["recordings"], model.card["training"]["groups"]) == (13, 12)
+    with pytest.raises(DatasetError, match="trained on every recording"):
+        taalash.evaluate(model, folder)

@@ -34,8 +34,9 @@ _USELESS: dict[str, tuple[Status, str]] = {
     "silence": ("not_music", "it is silent"),
     "too_short": ("too_short", "it is shorter than a second"),
 }
-# Without a fingerprint, a copy is a recording as long, whose features differ by under so many standard deviations.
-_COPY_SECONDS, _COPY_DISTANCE = 1.0, 0.5
+# Without a fingerprint, a copy is a recording as long whose features are this close, in its class's standard
+# deviations. Re-encoded clips lie within 0.15, and different ones seldom within 0.5.
+_COPY_SECONDS, _COPY_DISTANCE = 1.0, 0.35
 
 
 @dataclass(frozen=True)
@@ -142,11 +143,12 @@ def prepare(
     if not usable:
         raise DatasetError("none of its recordings can be used", dataset.source)
     progress("Looking for duplicates", 0, None)
+    labels = [example.label for example in examples]
     pairs = [(example, one.tags) for example, one in zip(examples, usable, strict=True)]
     grouping = groups.group(
-        [example.label for example in examples],
+        labels,
         [groups.ties_of(*pair) for pair in pairs],
-        _same_recordings(usable),
+        _same_recordings(usable, labels),
         has_artist=[bool(groups.artists_of(*pair)) for pair in pairs],
     )
     return Prepared(replace(dataset, examples=tuple(examples)), recipe, tuple(usable), grouping, tuple(skipped))
@@ -171,15 +173,15 @@ def _from_scan(summaries: Mapping[Path, Summary]) -> dict[Path, Recording]:
     return recordings
 
 
-def _same_recordings(recordings: Sequence[Recording]) -> list[tuple[int, int]]:
+def _same_recordings(recordings: Sequence[Recording], labels: Sequence[str]) -> list[tuple[int, int]]:
     """Pairs that connect copies and cuts of one recording."""
     same = [*groups.sharing([one.content] for one in recordings), *overlapping([one.peaks for one in recordings])]
     if unprinted := [row for row, one in enumerate(recordings) if not len(one.peaks)]:
-        features = np.array([one.summary.features for one in recordings], np.float32)
+        features = np.array([one.summary.position for one in recordings], np.float32)
         durations = np.array([one.summary.duration for one in recordings])
-        features = (features - features.mean(axis=0)) / (features.std(axis=0) + 1e-9)
+        spreads = {label: features[np.equal(labels, label)].std(axis=0) + 1e-6 for label in set(labels)}
         for row in unprinted:
             rivals = np.flatnonzero(np.abs(durations - durations[row]) <= _COPY_SECONDS)
-            distances = np.sqrt(np.square(features[rivals] - features[row]).mean(axis=1))
+            distances = np.sqrt(np.square((features[rivals] - features[row]) / spreads[labels[row]]).mean(axis=1))
             same += [(row, int(rival)) for rival in rivals[distances <= _COPY_DISTANCE]]
     return same
