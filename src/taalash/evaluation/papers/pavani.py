@@ -37,8 +37,8 @@ _CLAIMS = {
     _PAPERS_OWN: 0.98,
 }
 _NOTES = (
-    "The paper's figures are for its own eleven light classical forms, which are not public. It does not say "
-    "whether Adam followed the ant, bat and particle swarms.",
+    "The paper's figures are for its own eleven light classical forms, which are not public; it claims about 98% "
+    "on GTZAN and three Indian sets too. It does not say whether Adam followed the ant, bat and particle swarms.",
     "The last row has the paper's ten inputs, 15 neurons and settings. The others have donn's, which suit more data.",
 )
 
