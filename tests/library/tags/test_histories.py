@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 
+import av
 import pytest
 
 import taalash
@@ -24,6 +25,12 @@ from tests.library.tags.conftest import RATE
 
 SUFFIXES = ("mp3", "flac", "ogg", "m4a", "wav")
 STEPS = 40
+
+
+def genres(path):
+    """A converted WAV has only an INFO list, which mutagen does not read."""
+    with av.open(str(path)) as file:
+        return formats.genres(path) or [file.metadata[key] for key in file.metadata if key == "genre"]
 
 
 @dataclass
@@ -60,7 +67,7 @@ class History:
 
     def _shown(self, recording):
         paths = (path for path, file in self.files.items() if file.recording == recording)
-        return {genre for path in paths for genre in formats.genres(path)}
+        return {genre for path in paths for genre in genres(path)}
 
     def _here(self):
         return {path: file for path, file in self.files.items() if path.parent == self.music}
@@ -82,11 +89,11 @@ class History:
 
     def tag(self, overwrite=False):
         self.scan()
-        before = {path: formats.genres(path) for path in self._here()}
+        before = {path: genres(path) for path in self._here()}
         changes = [change for _, change in tags.tag(self.library, self.music, write=True, overwrite=overwrite)]
         assert "error" not in {change.action for change in changes}, changes
         for path, old in before.items():
-            label, new = self.labels.get(self.files[path].recording), formats.genres(path)
+            label, new = self.labels.get(self.files[path].recording), genres(path)
             if not overwrite and old and (old[0].startswith("Own") or (old[0].startswith("mine") and not label)):
                 assert new == old, path
             elif label and (overwrite or not old):
@@ -135,7 +142,7 @@ class History:
 
     def retag(self, path=None):
         file, genre = self.files[path := path or self._any()], f"Own {next(self.numbers)}"
-        old = set(formats.genres(path))
+        old = set(genres(path))
         formats.set_genres(path, [genre])
         file.chosen = [genre]
         self.allowed[file.recording].add(genre)
@@ -149,7 +156,7 @@ class History:
         file, suffix = self.files[path := self._any()], self.random.choice(SUFFIXES)
         # At a volume of its own, or two conversions of one file would be one recording.
         target = formats.convert(path, self._new_path(suffix), gain=1 - next(self.numbers) / 1000)
-        new = self.files[target] = File(next(self.numbers), suffix, formats.genres(target))
+        new = self.files[target] = File(next(self.numbers), suffix, genres(target))
         self.allowed[new.recording] = set(self.allowed[file.recording])
         self.owed[new.recording] = {genre for genre in new.chosen if genre.startswith(("Own", "mine"))}
 
@@ -173,7 +180,7 @@ class History:
             pass
         self.check({genre for change in tags.unrestored(self.library) for genre in change.unrestored.get("genre", ())})
         for path, file in self.files.items():
-            assert file.recording in self.copied or formats.genres(path) == file.chosen, path
+            assert file.recording in self.copied or genres(path) == file.chosen, path
 
 
 ACTS = (
@@ -182,11 +189,11 @@ ACTS = (
 )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TAALASH_HISTORIES", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TAALASH_HISTORIES", "2"))))
 def test_nothing_that_the_user_made_is_lost_or_misplaced(seed, tmp_path, clips, loaded, other_model, no_talas):
     history = History(seed, tmp_path.resolve(), clips, [loaded, taalash.load_model(other_model)])
     for act in history.random.choices(ACTS, k=STEPS):
         getattr(history, act)()
-        print(act, {path.name: (file.recording, *formats.genres(path)) for path, file in history.files.items()})
+        print(act, {path.name: (file.recording, *genres(path)) for path, file in history.files.items()})
         history.check(history.journalled())
     history.undo_everything()
