@@ -12,7 +12,7 @@ from taalash.core.errors import AudioError
 from taalash.core.text import printable
 from taalash.library import Library
 from taalash.library.lookup import GenreLookup
-from taalash.library.tags.albums import Verdict, is_compilation, pooled
+from taalash.library.tags.albums import Credit, Verdict, pooled
 from taalash.library.tags.base import BY_MODEL, BY_USER, GENRE
 from taalash.library.tags.plan import Held, Wanted, new_text, wanted_genre
 from taalash.library.tags.policy import Policy
@@ -68,8 +68,8 @@ class GenreSetter:
 
     def _pooled(self, tracks: list[Item], verdicts: dict[bytes, Verdict]) -> Iterator[tuple[Item, Verdict]]:
         own = [verdicts[item.path] for item in tracks]
-        is_mixed = is_compilation([(item.artist, item.albumartist, item.comp) for item in tracks])
-        return zip(tracks, own if is_mixed or self._policy.by == "track" else pooled(own), strict=True)
+        credited = [Credit(item.artist, item.albumartist, item.comp) for item in tracks]
+        return zip(tracks, own if self._policy.by == "track" else pooled(own, credited), strict=True)
 
     def _set(self, target: Item | Album, wanted: Wanted) -> bool:
         if text := new_text(GENRE, wanted, held(target), self._policy):

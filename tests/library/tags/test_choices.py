@@ -7,7 +7,7 @@ import pytest
 
 from taalash.core.errors import UsageError
 from taalash.library import Library, tags
-from taalash.library.tags.albums import Verdict, is_compilation, pooled
+from taalash.library.tags.albums import Credit, Verdict, pooled
 from taalash.library.tags.policy import read_names
 from taalash.theory import genres as theory
 from tests.library import formats
@@ -55,15 +55,17 @@ def test_labels_lend_evidence_and_take_none():
     ("artists", "album_artist", "expected"),
     [
         (["A", "B", "C"], None, True),
-        (["A", "A", "B", "B"], None, True),
+        (["A", "B"], None, True),
         (["Ali", "Ali feat. Bano", "ali"], None, False),
         (["A", "B", "C"], "Naushad", False),
         (["A", "A", "A"], "Various Artists", True),
-        ([None, None], None, False),
+        ([None, "Unknown Artist"], None, False),
     ],
 )
 def test_a_compilation_is_told_by_its_artists(artists, album_artist, expected):
-    assert is_compilation([(artist, album_artist, False) for artist in artists]) is expected
+    verdicts = [Verdict(**ROCK)] * 5 + [Verdict(**UNSURE)]
+    last = pooled(verdicts, [Credit(artist, album_artist) for artist in artists * 3][:6])[-1]
+    assert last.label == (None if expected else "rock")
 
 
 def _album(folder, *answers, **metadata):

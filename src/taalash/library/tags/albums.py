@@ -7,13 +7,13 @@ likely each kind is, and Bayes' rule then gives each track new scores.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from taalash.theory import genres
 from taalash.theory.spelling import folded
-from taalash.theory.vocabulary import OTHER, label_key
+from taalash.theory.vocabulary import OTHER
 
 if TYPE_CHECKING:
     from taalash.core.results import Result
@@ -23,6 +23,7 @@ Basis: TypeAlias = Literal["label", "track", "album"]
 
 MOST_TRACKS = 100  # a larger folder is a collection
 _VARIOUS = frozenset(map(folded, ("various artists", "various", "va", "v.a.", "v/a", "विविध कलाकार")))
+_NO_ONE = frozenset(map(folded, ("", "unknown", "unknown artist", "<unknown>", "artist")))
 
 
 @dataclass(frozen=True)
@@ -47,44 +48,55 @@ class Verdict:
         return cls(None if label == OTHER else label, genres.family_of(label), 1.0, scores, "label")
 
 
+class Credit(NamedTuple):
+    """Whose a track is, as its tags say."""
+
+    artist: str | None = None
+    album_artist: str | None = None
+    compilation: bool = False
+
+
 @dataclass(frozen=True)
 class Pooling:
-    """How readily tracks follow their album."""
+    """Chosen on GTZAN's training and validation artists, by `benchmarks.album_tags --choose`."""
 
-    one_genre_prior: float = 0.5  # that a folder is an album of one genre, before its sound is known
-    in_genre: float = 0.97  # that a track of such an album has its genre
-    sharpness: float = 0.5  # below 1, because a model errs alike on the tracks of one album
+    named_prior: float = 0.5  # that one artist's album is of one genre, before its sound is known
+    unnamed_prior: float = 0.05  # the same for a folder whose tags name no artist
+    in_genre: float = 0.98  # that a track of such an album has its genre
     threshold: float = 0.7  # the probability from which a track takes the album's genre
-    least_score: float = 0.005  # a track that gives that genre less clearly differs
-    sure_share: float = 0.2  # of the tracks must be sure of it alone, since scores cannot say "none of these"
+    least_score: float = 0.03  # a track that gives that genre less clearly differs
+    sure_share: float = 0.1  # of the tracks must be sure of it or its family, as scores cannot say "none of these"
 
 
-def is_compilation(tracks: Sequence[tuple[str | None, str | None, bool]]) -> bool:
-    """From each track's artist, album artist and compilation flag: whether the album is no one's own.
-
-    Guests may join an artist who is on most tracks.
-    """
-    artists = [folded(artist) for artist, _, _ in tracks if artist]
-    owners = {folded(owner) for _, owner, _ in tracks if owner}
-    if any(flag for _, _, flag in tracks) or _VARIOUS & {*artists, *owners}:
-        return True
-    if owners or not artists:
-        return len(owners) > 1
-    return all(2 * sum(name in other for other in artists) <= len(artists) for name in set(artists))
-
-
-def pooled(verdicts: Sequence[Verdict], pooling: Pooling = Pooling()) -> list[Verdict]:
+def pooled(verdicts: Sequence[Verdict], credited: Sequence[Credit] = (), pooling: Pooling = Pooling()) -> list[Verdict]:
     """The verdicts for one album's tracks, in order. Labels stay, as does a track that clearly differs."""
     labels = next((list(v.scores) for v in verdicts if v.scores and v.basis != "label"), [])
     evidence = {n: row for n, verdict in enumerate(verdicts) if (row := _evidence(verdict, labels))}
-    if len(evidence) < 2 or len(verdicts) > MOST_TRACKS:
+    if len(evidence) < 2 or len(verdicts) > MOST_TRACKS or not (prior := _prior(credited, pooling)):
         return list(verdicts)
-    best, shares = _album_genre(np.array(list(evidence.values())), pooling)
+    best, shares = _album_genre(np.array(list(evidence.values())), prior, pooling.in_genre)
     genre, lent = labels[best], dict(zip(evidence, shares.tolist(), strict=True))
-    sure = sum(label_key(verdicts[n].label or OTHER) == label_key(genre) for n in evidence)
-    if sure < pooling.sure_share * len(evidence):
+    if sum(_vouches(verdicts[n], genre) for n in evidence) < pooling.sure_share * len(evidence):
         return list(verdicts)
     return [_lent(verdict, genre, lent.get(n, 0.0), pooling) for n, verdict in enumerate(verdicts)]
+
+
+def _prior(credited: Sequence[Credit], pooling: Pooling) -> float:
+    """Zero for a compilation. Guests may join an artist who is on most tracks."""
+    artists = [name for credit in credited if (name := folded(credit.artist or "")) not in _NO_ONE]
+    owners = {folded(credit.album_artist or "") for credit in credited} - _NO_ONE
+    if any(credit.compilation for credit in credited) or _VARIOUS & {*artists, *owners} or len(owners) > 1:
+        return 0.0
+    if any(2 * sum(name in other for other in artists) > len(artists) for name in set(artists)):
+        return pooling.named_prior
+    # Many artists under one album artist may be a film's singers, or a label's sampler.
+    return pooling.unnamed_prior if owners or not artists else 0.0
+
+
+def _vouches(verdict: Verdict, genre: str) -> bool:
+    if verdict.label:
+        return genres.is_within(verdict.label, genre)
+    return verdict.family is not None and genres.is_within(genre, verdict.family)
 
 
 def _evidence(verdict: Verdict, labels: list[str]) -> list[float] | None:
@@ -96,15 +108,13 @@ def _evidence(verdict: Verdict, labels: list[str]) -> list[float] | None:
     return row if any(row) else None
 
 
-def _album_genre(scores: np.ndarray, pooling: Pooling) -> tuple[int, np.ndarray]:
+def _album_genre(scores: np.ndarray, prior: float, in_genre: float) -> tuple[int, np.ndarray]:
     """From (tracks, labels) probabilities: the album's likeliest label, and each track's probability of it."""
-    own = scores**pooling.sharpness
-    own /= own.sum(axis=1, keepdims=True)
+    own, labels = scores / scores.sum(axis=1, keepdims=True), scores.shape[1]
     # The likelihood of a track in an album of each genre, over that of a track on its own, in its two parts.
-    member = pooling.in_genre * own * own.shape[1]
-    stray = 1 - pooling.in_genre
-    log_odds = np.log(member + stray).sum(axis=0) + np.log(pooling.one_genre_prior / own.shape[1])
-    album = np.exp(log_odds - np.logaddexp(np.logaddexp.reduce(log_odds), np.log(1 - pooling.one_genre_prior)))
+    member, stray = in_genre * own * labels, 1 - in_genre
+    log_odds = np.log(member + stray).sum(axis=0) + np.log(prior / labels)
+    album = np.exp(log_odds - np.logaddexp(np.logaddexp.reduce(log_odds), np.log(1 - prior)))
     best = int(album.argmax())
     is_member = album * member / (member + stray)
     return best, is_member[:, best] + (1 - is_member.sum(axis=1)) * own[:, best]

@@ -19,7 +19,7 @@ from taalash.library.library import roots_of
 from taalash.library.places import Stamp
 from taalash.library.queries import Query
 from taalash.library.store import connect, sole_writer
-from taalash.library.tags.albums import MOST_TRACKS, Verdict, is_compilation, pooled
+from taalash.library.tags.albums import MOST_TRACKS, Credit, Verdict, pooled
 from taalash.library.tags.base import AUTHORS, BY_MODEL, BY_USER, GENRE, MARKS, TALA, Tags
 from taalash.library.tags.formats import KINDS, as_tag_error
 from taalash.library.tags.journal import JOURNAL, Journal
@@ -74,8 +74,8 @@ def tag(
 
 def album_verdicts(tracks: Sequence[Track]) -> list[Verdict]:
     """What `tag` takes the genre of each of one album's tracks to be."""
-    own = [_own_verdict(track) for track in tracks]
-    return own if is_compilation([(t.artist, t.album_artist, t.compilation) for t in tracks]) else pooled(own)
+    credited = [Credit(track.artist, track.album_artist, track.compilation) for track in tracks]
+    return pooled([_own_verdict(track) for track in tracks], credited)
 
 
 def _own_verdict(track: Track) -> Verdict:

@@ -1,0 +1,177 @@
+"""How often `tag` is right by album and by track, on GTZAN's clips as albums by artist and as made compilations.
+
+python -m benchmarks.album_tags [--model NAME]        # the test clips, through a scan and a preview
+python -m benchmarks.album_tags --choose         # compare settings on the other clips, with artists left out
+"""
+
+import csv
+import random
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from mutagen.easyid3 import EasyID3
+from sklearn.model_selection import StratifiedGroupKFold
+
+import taalash
+from benchmarks.common import parser, percent, print_table
+from benchmarks.library_common import empty_home
+from taalash.datasets.dataset import Dataset, Example
+from taalash.encoders.extraction import extract
+from taalash.library import Library, tags
+from taalash.library.tags.albums import Credit, Pooling, Verdict, pooled
+
+_TRACKS_A_COMPILATION = 10
+_SHUFFLES = 20
+_ALTERNATIVES = {
+    "named_prior": (0.1, 0.8),
+    "unnamed_prior": (0.1, 0.5),
+    "in_genre": (0.9, 0.995),
+    "threshold": (0.6, 0.8, 0.9),
+    "least_score": (0.0, 0.01, 0.1),
+    "sure_share": (0.0, 0.2, 0.34),
+}
+
+
+class Clip(NamedTuple):
+    artist: str
+    genre: str
+    verdict: Verdict
+
+
+Albums = list[list[Clip]]
+Rule = Callable[[list[Clip]], list[Verdict]]
+
+
+def by_artist(clips: list[Clip]) -> Albums:
+    albums = defaultdict(list)
+    for clip in clips:
+        albums[clip.artist].append(clip)
+    return list(albums.values())
+
+
+def compilations(clips: list[Clip], seed: int = 0) -> Albums:
+    """Every clip once in each of many shuffles."""
+    rng = random.Random(seed)
+    shuffles = (rng.sample(clips, len(clips)) for _ in range(_SHUFFLES))
+    size = _TRACKS_A_COMPILATION
+    return [shuffled[first : first + size] for shuffled in shuffles for first in range(0, len(clips), size)]
+
+
+def with_a_stray(clips: list[Clip], seed: int = 0) -> Iterator[list[Clip]]:
+    """Each album of five tracks or more, ending in a clip of another genre that passes for the same artist's."""
+    rng = random.Random(seed)
+    for album in by_artist(clips) * _SHUFFLES:
+        if len(album) >= 5:
+            stray = rng.choice([clip for clip in clips if clip.genre != album[0].genre])
+            yield [*album[:_TRACKS_A_COMPILATION], stray._replace(artist=album[0].artist)]
+
+
+def outcomes(pairs: Iterable[tuple[str, str | None]]) -> dict[str, float]:
+    """From true and written genres: the shares that are right, wrong and untagged."""
+    counts = Counter("untagged" if tag is None else "right" if tag == genre else "wrong" for genre, tag in pairs)
+    return {name: counts[name] / counts.total() for name in ("right", "wrong", "untagged")}
+
+
+def tagged(albums: Albums, rule: Rule) -> dict[str, float]:
+    pairs = (pair for album in albums for pair in zip(album, rule(album), strict=True))
+    return outcomes((clip.genre, verdict.label) for clip, verdict in pairs)
+
+
+def alone(album: list[Clip]) -> list[Verdict]:
+    return [clip.verdict for clip in album]
+
+
+def by_album(album: list[Clip], *, artists: bool, **settings: float) -> list[Verdict]:
+    return pooled(alone(album), [Credit(clip.artist) for clip in album if artists], Pooling(**settings))
+
+
+def strays(clips: list[Clip], rule: Rule) -> dict[str, float]:
+    return outcomes((album[-1].genre, rule(album)[-1].label) for album in with_a_stray(clips))
+
+
+def measure(data: Path, rows: list[dict[str, str]], model: str) -> None:
+    with empty_home() as home:
+        music, library, truth = Path(home, "music").resolve(), Library(Path(home, "library")), {}
+        artists = sorted({row["artist"] for row in rows})
+        for row in rows:
+            (folder := music / str(artists.index(row["artist"]))).mkdir(parents=True, exist_ok=True)
+            path = str(shutil.copyfile(data / "gtzan" / row["path"], folder / f"{len(truth)}.mp3"))
+            tag, truth[path] = EasyID3(), row
+            tag.update({"artist": row["artist"], "album": "Album"})
+            tag.save(path)
+        library.scan(music, model)
+        table = [
+            (
+                "Albums by artist",
+                by,
+                outcomes((truth[c.path]["label"], c.genre) for _, c in tags.tag(library, music, by=by)),
+            )
+            for by in ("track", "album")
+        ]
+        clips = [Clip(truth[t.path]["artist"], truth[t.path]["label"], Verdict.of(t)) for t in library.find()]
+    made, named, unnamed = compilations(clips), partial(by_album, artists=True), partial(by_album, artists=False)
+    several = [album for album in by_artist(clips) if len(album) > 1]
+    table += [
+        ("Albums by artist, no tags", "album", tagged(by_artist(clips), unnamed)),
+        ("Albums of two clips or more", "track", tagged(several, alone)),
+        ("Albums of two clips or more", "album", tagged(several, named)),
+        ("Compilations", "track", tagged(made, alone)),
+        ("Compilations", "album", tagged(made, named)),
+        ("Compilations, no tags", "album", tagged(made, unnamed)),
+        ("A track of another genre in an album", "track", strays(clips, alone)),
+        ("A track of another genre in an album", "album", strays(clips, named)),
+    ]
+    print(f"{len(clips)} clips, {len(by_artist(clips))} albums, {len(made)} compilations")
+    print_table(
+        ("Tracks", "By", "Right", "Wrong", "Untagged"), [(*row[:2], *map(percent, row[2].values())) for row in table]
+    )
+
+
+def held_out(data: Path, rows: list[dict[str, str]]) -> list[Clip]:
+    """Each clip's answer from a model on the default's encoders that has not met its artist."""
+    examples = [Example(data / "gtzan" / row["path"], row["label"], row["artist"]) for row in rows]
+    labels, artists, clips = [row["label"] for row in rows], [row["artist"] for row in rows], []
+    for seen, unseen in StratifiedGroupKFold(5, shuffle=True, random_state=0).split(rows, labels, artists):
+        model = taalash.train(Dataset(data, tuple(examples[n] for n in seen)), encoder="musicnn+whisper", augment=0)
+        for n, recording in zip(unseen, extract([examples[n].path for n in unseen], model.recipe), strict=True):
+            clips.append(Clip(artists[n], labels[n], Verdict.of(model.answer(recording.summary))))
+    return clips
+
+
+def choose(clips: list[Clip]) -> None:
+    """Today's settings, and each with one of them changed."""
+    albums, made = by_artist(clips), compilations(clips)
+
+    def row(name: str, named: Rule, unnamed: Rule) -> list[str]:
+        found = tagged(albums, named)
+        shares = (found["right"], found["wrong"], tagged(albums, unnamed)["right"], strays(clips, named)["wrong"])
+        return [name, *map(percent, shares), f"{100 * tagged(made, unnamed)['wrong']:.2f} %"]
+
+    changes = [{}, *({name: value} for name, values in _ALTERNATIVES.items() for value in values)]
+    table = [row("by track", alone, alone)]
+    for change in changes:
+        rules = (partial(by_album, artists=artists, **change) for artists in (True, False))
+        table.append(row(str(change or "by album"), *rules))
+    print_table(("Settings", "Albums right", "Wrong", "Right, no tags", "Strays wrong", "Compilations wrong"), table)
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--model", default="default")
+    arguments.add_argument("--choose", action="store_true")
+    options = arguments.parse_args()
+    with (options.data / "gtzan" / "filtered.csv").open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if (row["split"] == "test") != options.choose]
+    rows = [row | {"artist": row["artist"] or row["path"]} for row in rows]  # unknown artists share no album
+    if options.choose:
+        choose(held_out(options.data, rows))
+    else:
+        measure(options.data, rows, options.model)
+
+
+if __name__ == "__main__":
+    main()
