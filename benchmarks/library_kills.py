@@ -65,7 +65,7 @@ class Trial:
 
     def finish_and_undo(self) -> None:
         """The next run completes the job, and undoing every run gives the first tags back."""
-        assert self.run("tag", self.music, "--write") == 0
+        assert self.run("tag", self.music, "--write", "--by", "track") == 0
         assert self._answers() == self.answers
         assert set(self.music.iterdir()) == set(self.before)
         for path, (label, _) in self.answers.items():
@@ -86,7 +86,7 @@ def kill_often(data: Path, kills: int, seed: int) -> Counter[str]:
             if command == "scan":
                 trial.forget_tracks()
             for _ in range(min(5, kills - landed.total())):
-                process = trial.start(command, trial.music, *["--write"] * (command == "tag"))
+                process = trial.start(command, trial.music, *["--write", "--by", "track"] * (command == "tag"))
                 if command == "tag":
                     process.stdout.readline()
                 done = trial.library.count()
@@ -113,7 +113,7 @@ def fill_disk(data: Path, disk: Path) -> Counter[int]:
     statuses = Counter()
     with empty_home(disk) as home:
         trial, filler = Trial(home, data), Path(home, "filler")
-        for command in (["tag", trial.music, "--write"], ["scan", trial.music]):
+        for command in (["tag", trial.music, "--write", "--by", "track"], ["scan", trial.music]):
             if command[0] == "scan":
                 trial.forget_tracks()
                 trial.library.count()

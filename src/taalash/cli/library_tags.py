@@ -84,11 +84,12 @@ def tag(
 
 def _names(file: Path | None, pairs: list[str]) -> dict[str, str]:
     from taalash.library.tags.policy import read_names
+    from taalash.library.track import as_utf8
 
     for pair in pairs:
         if "=" not in pair:
             raise UsageError(f"--name takes LABEL=TEXT, not {pair!r}")
-    return (read_names(file) if file else {}) | dict(pair.split("=", 1) for pair in pairs)
+    return (read_names(file) if file else {}) | dict(as_utf8(pair).split("=", 1) for pair in pairs)
 
 
 def undo(
