@@ -32,6 +32,7 @@ def clip(request):
         samples = read_audio(request.getfixturevalue("data") / "reference" / "blues.00029.au", RATE)
         return Clip(taalash.load_model(), samples[: 12 * RATE], "blues")
     if request.param == "indian":
+        pytest.importorskip("librosa")
         model = taalash.load_model("indian")
         clips = sorted((request.getfixturevalue("data") / "indian" / "carnatic").glob("*.opus"))[::6]
         surest = max(map(model.classify, clips), key=lambda one: (one.status == "ok", one.scores["carnatic"]))
