@@ -12,6 +12,7 @@ from taalash.library.queries import open_index
 METAL = Result(None, "ok", "metal", {"metal": 0.95, "ghazal": 0.05}, family="rock and metal")
 CARNATIC = Result(None, "ok", "carnatic", {"carnatic": 0.95, "metal": 0.05}, family="indian classical")
 FILMI = Result(None, "ok", "filmi", {"filmi": 0.95, "ghazal": 0.05}, family="indian popular")
+HINDUSTANI = Result(None, "ok", "hindustani", {"hindustani": 0.95, "bhajan": 0.05}, family="indian classical")
 INDIAN = Result(None, "unsure", None, {"hindustani": 0.4, "bhajan": 0.3, "jazz": 0.3})
 WESTERN = Result(None, "unsure", None, {"jazz": 0.4, "blues": 0.3, "ghazal": 0.3})
 ONLY_FORMS = Result(None, "unsure", None, {"thumri": 0.6, "kajri": 0.4})
@@ -52,12 +53,28 @@ ONLY_FORMS = Result(None, "unsure", None, {"thumri": 0.6, "kajri": 0.4})
         ("Country Roads", None, None),
         ("Jazz/Take Five", "jazz", None),
         ("Indian Classical/Yaman", None, None),
+        ("Pt. Bhajan Sopori/Raag Yaman", None, None),
+        ("Kirtan Mehta Live/Yaman", None, None),
+        ("Tum Hi Ho (MyMusic.Bhajan.com)", None, None),
+        ("www.ghazal-world.in/Thumri_Bhairavi_songs.pk", "thumri", None),
+        ("apni-dhun-mein-rehta-hoon", None, None),
+        ("Ghazals/02 Husn-e-Khayal", "ghazal", None),
+        ("Ravi_Shankar_-_Dhun", "dhun", None),
+        ("raag-yaman-teen-taal", None, "teentaal"),
+        ("Babul Mora (Dadra-Taal)", None, "dadra"),
+        ("Semi Classical Dadra", "dadra", None),
+        ("Ghazals & Dadras/Hamari Atariya (Dadra)", "dadra", None),
+        ("ग़ज़लें/दादरा - हमरी अटरिया", "dadra", None),
+        ("Thekas/Dadra 120", None, "dadra"),
+        ("Bhajans/Shri Ram (Dhun)", "bhajan", None),
+        ("Carnatic/Kirtan", "carnatic", None),
+        ("Sufi & Ghazals/Allah Hoo", None, None),
     ],
 )
 def test_what_a_name_says(path, genre, tala):
     *folders, title = path.split("/")
-    found = naming.from_names([title], folders[::-1], "Ghazal Srinivas")
-    assert [named and named.name for named in found] == [genre, tala]
+    found = naming.from_names([title], folders[::-1], "Kirtan Mehta & party")
+    assert [named[0].name if named else None for named in found] == [genre, tala]
 
 
 @pytest.mark.parametrize(
@@ -70,6 +87,13 @@ def test_what_a_name_says(path, genre, tala):
         ("Ghazal", None, Result(None, "not_music"), (None, None)),
         ("Main Teri Ghazal Hoon", None, FILMI, (None, None)),
         ("Tum Itna (Ghazal)", None, FILMI, ("ghazal", None)),
+        ("Tarana (1951)/Nain Mile", None, FILMI, (None, None)),
+        ("Bhajan Tripathi/Yaman", None, HINDUSTANI, (None, None)),
+        ("Bhajans of Kabir/Ud Jayega", None, HINDUSTANI, ("bhajan", None)),
+        ("Pahadi Dhun", None, HINDUSTANI, ("dhun", None)),
+        ("Yaman", "Classical", INDIAN, (None, None)),
+        ("x", "Dadra Taal", INDIAN, (None, "dadra")),
+        ("x", "Devotional;Old Hindi Songs;PagalWorld", INDIAN, None),
         ("Rama Kirtan", None, CARNATIC, (None, None)),
         ("Ghazal of Doom", "Metal", METAL, ("metal", None)),
         ("Yaman", "Classical", CARNATIC, (None, None)),

@@ -7,9 +7,12 @@ import threading
 import time
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 import taalash
+from taalash import demo
+from taalash.audio import read_audio, write_audio
 from taalash.core.errors import LibraryError, UsageError
 from taalash.core.executors import TimedOut
 from taalash.library import Library, Query, ScanOptions
@@ -58,6 +61,19 @@ def test_files_that_trade_places_trade_answers(library, music):
     (music / "aside").rename(second)
     assert library.scan(music).tracks == 4
     assert (library.get(first).label, library.get(second).label) == ("keyboard", "dance")
+
+
+def test_a_loop_with_the_same_ends_keeps_its_own_length(library, music, made_classes, monkeypatch):
+    monkeypatch.setattr("taalash.library.contents.recording_key", lambda _: "one key")
+    once, twice = music / "once" / "01.wav", music / "twice" / "01.wav"
+    samples = read_audio(made_classes / "dance" / "5.wav", demo.RATE)
+    for path, times in ((once, 1), (twice, 2), (once, 3)):
+        path.parent.mkdir(exist_ok=True)
+        write_audio(path, np.tile(samples, times), demo.RATE)
+        assert library.scan(music).decoded == 1
+    twice.rename(twice := twice.with_name("02.wav"))
+    assert library.scan(music).decoded == 0
+    assert [library.get(path).duration for path in (once, twice)] == [18, 12]
 
 
 def test_deleted_files_are_dropped_only_within_the_scanned_folder(library, music):

@@ -20,6 +20,7 @@ from tests.library.conftest import names
 def test_find_filters_pages_and_counts(library, music):
     assert names(library.find(Query(genres=["Dance "]))) == ["dance0.wav", "dance1.wav"]
     assert names(library.find(Query(text="KEYBOARD1 .wav"))) == ["keyboard1.wav"]
+    assert names(library.find(Query(text='“Dance1.wav” "'))) == ["dance1.wav"]
     assert names(library.find(limit=2, offset=1)) == ["dance1.wav", "keyboard0.wav"]
     assert library.count(Query(under=music / "dance")) == 2
     assert library.count(Query(under=music / "dan")) == library.count(Query(genres=["polka"])) == 0
@@ -30,7 +31,7 @@ def test_find_filters_pages_and_counts(library, music):
     assert library.get(10**30) is None
 
 
-@pytest.mark.parametrize("text", ["%", "_x_", "'; DROP TABLE tracks; --", '"', "\udcff"])
+@pytest.mark.parametrize("text", ["%", "_x_", "'; DROP TABLE tracks; --", '"music wav"', "\udcff"])
 def test_searched_text_stays_text(library, text):
     assert library.find(Query(text=text)) == library.find(Query(genres=[text])) == []
 

@@ -51,7 +51,7 @@ def test_a_migrated_index_is_laid_out_as_a_new_one_and_reuses_no_id(tmp_path):
     assert execute(old.folder / "index.sqlite", "SELECT * FROM sqlite_sequence") == [("tracks", 500)]
 
 
-def test_an_upgraded_library_decodes_nothing_and_takes_labels_before_its_first_scan(tmp_path, in_process):
+def test_an_upgraded_library_decodes_only_what_was_cut_short_and_takes_labels_at_once(tmp_path, in_process):
     library, music = Library(restore(tmp_path.resolve()) / "library"), tmp_path.resolve() / "music"
     expected = {track.path: track.given_label for track in library.find()}
     assert len(library.similar(music / "plain.mp3")) > 0
@@ -61,7 +61,8 @@ def test_an_upgraded_library_decodes_nothing_and_takes_labels_before_its_first_s
     assert {file.path: file.label for file in library.labelled_files() if not file.left_out} == {
         path: label for path, label in expected.items() if label
     }
-    assert library.scan(music).decoded == 0
+    assert library.get(music / "chained.ogg").duration == 5  # version 1 read only its first link
+    assert (library.scan(music).decoded, library.get(music / "chained.ogg").duration) == (1, 10)
     assert {track.path: track.given_label for track in library.find()} == expected
     assert library.count(Query(genres=["soul"], labelled=True)) == 0
     assert [track.given_label for track in library.undo_labels()] == ["plain mp3"]

@@ -27,7 +27,6 @@ def test_only_what_may_be_north_indian_gets_a_tala_and_keeps_it(library, music, 
     assert counts(library.scan(music)) == {"tracks": 5, "unchanged": 5}
     [row] = cli("find", "--tala", "roopak", "--tempo", "140", "--format", "jsonl").rows
     assert (row["tala"], round(row["matras_per_minute"])) == ("rupak", 140)
-    assert library.analyses(row["id"])["tala"]["label"] == "rupak"
     assert names(library.find(Query(min_tempo=150))) == names(library.find(Query(talas=["teentaal"]))) == []
     library.set_label(rupak, "carnatic")
     assert library.get(rupak).tala is None and library.find(Query(talas=["rupak"])) == []

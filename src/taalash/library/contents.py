@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from typing import Any
 
 from taalash.audio import Audio, AudioFile, AudioSpan
@@ -15,6 +16,7 @@ from taalash.library.places import Stamp
 from taalash.library.track import part_key
 
 _LONGEST_TAG = 300
+_SAME_SECONDS = 0.5  # by which two readings of one length may differ
 _VARIOUS_ARTISTS = ("various", "various artists", "va")
 
 
@@ -24,7 +26,7 @@ class FileToRead:
 
     path: str
     stamp: Stamp = field(default_factory=Stamp)
-    known: frozenset[tuple[str, float | None]] = frozenset()  # the key and `stop` of tracks that need no decoding
+    known: frozenset[tuple[str, float]] = frozenset()  # the key and length of tracks that need no decoding
     former_key: str | None = None  # what version 1 called this very file
     wants_former_keys: bool = False
     has_sheets: bool = False  # beside it; looking for them lists the folder
@@ -35,11 +37,16 @@ class Part:
     """A whole file, or one track of its cue sheet. `analysed` is None for a known recording."""
 
     recording: str
+    duration: float
     tags: dict[str, Any]  # columns of the index
     part: int = 0
     start: float | None = None
     stop: float | None = None
     analysed: Analysed | None = None
+
+    def is_same(self, recording: str | None, duration: float | None) -> bool:
+        """A key does not suffice: that of an MP4 or Ogg samples its ends, and a cue track's holds only its start."""
+        return recording == self.recording and abs((duration or 0) - self.duration) < _SAME_SECONDS
 
 
 @dataclass(frozen=True)
@@ -59,11 +66,10 @@ def read_contents(task: FileToRead, analysis: Analysis[Audio] | None = None) -> 
             former_keys += legacy_keys(task.path)
     with AudioFile(task.path) as file:
         recording = recording_key(file)
-        is_known = any((key, None) in task.known for key in former_keys)
-        known = task.known | {(recording, None)} if is_known else task.known
+        known = [(recording if key in former_keys else key, seconds) for key, seconds in task.known]
         parts = tuple(
             replace(part, analysed=analysis.analyse(audio))
-            if analysis and (part.recording, part.stop) not in known
+            if analysis and not any(starmap(part.is_same, known))
             else part
             for part, audio in _parts(task, file, recording)
         )
@@ -75,15 +81,15 @@ def _parts(task: FileToRead, file: AudioFile, recording: str) -> Iterator[tuple[
     listed = cue_tracks(task.path, file.tags) if task.has_sheets or "cuesheet" in file.tags else []
     tracks = [track for track in listed if track.start < file.duration]
     if len(tracks) < 2:
-        yield Part(recording, tags), file
+        yield Part(recording, file.duration, tags), file
         return
     of_album = {"title": None, "album": tags["album"] or tags["title"]}
     for number, track in enumerate(tracks, start=1):
         stop = min(file.duration, track.end or file.duration)
         sheet = {"title": track.title, "artist": track.artist, "album": track.album, "genre_tags": track.genre}
         own = tags | of_album | {name: _cut(text) for name, text in sheet.items() if text}
-        part = Part(part_key(recording, track.start), own, number, round(track.start, 3), round(stop, 3))
-        yield part, AudioSpan(file, track.start, stop)
+        span, key = AudioSpan(file, track.start, stop), part_key(recording, track.start)
+        yield Part(key, span.duration, own, number, round(track.start, 3), round(stop, 3)), span
 
 
 def _tag_columns(file: AudioFile) -> dict[str, Any]:

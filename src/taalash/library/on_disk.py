@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from taalash.audio.discover import find_audio
 from taalash.core.errors import AudioError
-from taalash.library import labels, queries
+from taalash.library import label_keys, queries
 from taalash.library.places import Stamp, is_deleted, path_range
 from taalash.library.track import Track, key_range, split_tags
 
@@ -22,7 +22,7 @@ def contents_of(index: sqlite3.Connection, path: Path) -> "Contents | None":
     from taalash.library.contents import FileToRead, read_contents
 
     with suppress(AudioError):
-        return read_contents(FileToRead(str(path), wants_former_keys=labels.has_former_keys(index)))
+        return read_contents(FileToRead(str(path), wants_former_keys=label_keys.has_former_keys(index)))
     return None
 
 
@@ -34,7 +34,7 @@ def tracks_in(index: sqlite3.Connection, path: Path, *, with_tags: bool = False)
     rows = index.execute(
         "SELECT * FROM tracks WHERE path = ? AND recording IS NOT NULL ORDER BY part", (os.fsencode(path),)
     ).fetchall()
-    is_unchanged = bool(rows) and Stamp.of(path) == (rows[0]["size"], rows[0]["modified"], rows[0]["changed"])
+    is_unchanged = bool(rows) and Stamp.of(path).matches(rows[0])
     indexed = queries.tracks(index, [row["id"] for row in rows]) if is_unchanged else []
     if indexed and not (with_tags and rows[0]["former_key"]):
         return indexed

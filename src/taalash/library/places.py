@@ -1,10 +1,11 @@
 """Where files are: their one spelling, whether they changed, and a deleted file told from an absent drive."""
 
 import os
+import sqlite3
 import sys
 import unicodedata
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -30,6 +31,10 @@ class Stamp(NamedTuple):
             return cls(status.st_size, status.st_mtime_ns, change_time_ns(os.fsdecode(path)))
         return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
+    def matches(self, row: sqlite3.Row) -> bool:
+        """Whether the file is as a track's row of the index has it."""
+        return self.size is not None and self == (row["size"], row["modified"], row["changed"])
+
 
 def cue_sheets_stamp(folder: str) -> int:
     """Differs whenever the cue sheets in a folder may; 0 without any."""
@@ -45,6 +50,12 @@ def canonical(path: str | os.PathLike[str]) -> Path:
     path = Path(path)
     real = Path(os.path.realpath(path)) if os.path.isdir(path) else Path(os.path.realpath(path.parent), path.name)
     return _as_listed(real)
+
+
+def roots_of(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """One path or several, as the index spells them, without any that lies within another."""
+    named = dict.fromkeys(map(canonical, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    return [path for path in named if not any(parent in named for parent in path.parents)]
 
 
 def _as_listed(path: Path) -> Path:

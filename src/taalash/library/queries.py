@@ -2,8 +2,8 @@
 
 import json
 import os
+import re
 import sqlite3
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,14 +14,14 @@ from typing import Any
 from taalash.library.places import Stamp, canonical, path_range
 from taalash.library.schemas import INDEX, LABELS
 from taalash.library.store import connect
-from taalash.library.track import NO_TALA, Album, Track, album_folder, as_utf8, key_range, searchable, split_tags
+from taalash.library.track import NO_TALA, Track, as_utf8, key_range, searchable, split_tags
 from taalash.theory import genres
 from taalash.theory.vocabulary import OTHER, label_key
 
 BELOW = "(path = ? OR (path > ? AND path < ?))"  # takes the values of `path_range`
 _LIBRARY = f"""
     CREATE TEMP VIEW library AS SELECT
-        id, tracks.path, part, start, stop, recording, former_key, duration, error, words,
+        id, tracks.path, part, start, stop, recording, duration, error, words,
         title, tracks.artist, tracks.album, album_artist, album_id, compilation, genre_tags,
         prediction, guess, family AS model_family, genre AS given_label, genre_origin AS origin,
         labels.tala AS given_tala,
@@ -36,7 +36,8 @@ _LIBRARY = f"""
     FROM tracks LEFT JOIN labels USING (recording)
 """
 AMONG = "IN (SELECT value FROM json_each(?))"
-_MOST_WORDS = 100
+_TERM = re.compile(r'["“”]([^"“”]*)["“”]|([^\s"“”]+)')  # words in quotes, or one word
+_MOST_TERMS = 100
 _LARGEST_INTEGER = 2**63 - 1
 
 
@@ -69,11 +70,14 @@ class Query:
     max_tempo: float | None = None
     min_confidence: float | None = None  # 0 to 1
     max_confidence: float | None = None
-    text: str = ""  # each word is somewhere in the path, title, artist or album
+    text: str = ""  # each word or "quoted phrase" is somewhere in the path, title, artist or album
     labelled: bool | None = None  # by a person
     origins: Sequence[str] = ()  # of that label
     album: str | None = None  # an `album_id`
     under: str | os.PathLike[str] | None = None  # a folder, or one file
+
+
+EVERYTHING = Query()
 
 
 @contextmanager
@@ -95,65 +99,20 @@ def matching_ids(
     where, values = conditions(index, query)
     # Walking the paths' index suits the first page of everything. With a filter, one pass and a sort is quicker.
     by = ("+" if values else "") + _ORDERS[Order(order)]
-    rows = index.execute(f"SELECT id FROM library WHERE {where} ORDER BY {by} {_page(limit, offset)}", values)
+    rows = index.execute(f"SELECT id FROM library WHERE {where} ORDER BY {by} {page(limit, offset)}", values)
     return [row[0] for row in rows]
 
 
-def _page(limit: int | None, offset: int) -> str:
+def page(limit: int | None, offset: int) -> str:
+    """A LIMIT clause, for numbers of any size."""
     size, first = (min(max(0, n), _LARGEST_INTEGER) for n in (_LARGEST_INTEGER if limit is None else limit, offset))
     return f"LIMIT {size:d} OFFSET {first:d}"
-
-
-def count(index: sqlite3.Connection, query: Query) -> int:
-    """How many tracks match."""
-    where, values = conditions(index, query)
-    return int(index.execute(f"SELECT count(*) FROM library WHERE {where}", values).fetchone()[0])
-
-
-def tally(index: sqlite3.Connection, column: str, query: Query) -> dict[str, int]:
-    """How many matching tracks have each value of an expression over `library`, commonest first."""
-    where, values = conditions(index, query)
-    counted = f"SELECT {column}, count(*) FROM library WHERE {column} IS NOT NULL AND {where} GROUP BY 1"
-    return dict(index.execute(f"{counted} ORDER BY 2 DESC, 1", values).fetchall())
-
-
-def family_tally(index: sqlite3.Connection, query: Query) -> dict[str, int]:
-    """How many matching tracks each family holds, those of its narrower families included."""
-    counts: Counter[str] = Counter()
-    for name, number in tally(index, "coalesce(given_label, model_family)", query).items():
-        counts.update(dict.fromkeys(genres.families_of(name), number))
-    return {family: counts[family] for family in genres.families() if counts[family]}
-
-
-def albums(index: sqlite3.Connection, query: Query, limit: int | None, offset: int) -> list[Album]:
-    """One page of the albums that have matching tracks, in the order of their paths. Only those tracks count."""
-    where, values = conditions(index, query)
-    rows = index.execute(
-        "SELECT album_id, min(path), min(album), count(*), total(duration), json_group_array(genre), "
-        "coalesce(min(album_artist), iif(min(artist) = max(artist), min(artist), NULL)) "
-        f"FROM library WHERE {where} GROUP BY 1 ORDER BY 2 {_page(limit, offset)}",
-        values,
-    )
-    found = []
-    for name, path, title, number, duration, labels, artist in rows:
-        folder = album_folder(os.fsdecode(path))
-        counts = dict(Counter(filter(None, json.loads(labels))).most_common())
-        found.append(Album(name, title or Path(folder).name, artist, folder, number, round(duration, 3), counts))
-    return found
 
 
 def genre_names(index: sqlite3.Connection) -> list[str]:
     """Every genre that was given or predicted."""
     rows = index.execute("SELECT DISTINCT genre FROM labels UNION ALL SELECT DISTINCT prediction FROM tracks")
     return [row[0] for row in rows if row[0]]
-
-
-def scored_labels(index: sqlite3.Connection) -> list[str]:
-    """The labels of every model whose scores the index holds."""
-    rows = index.execute(
-        """SELECT result FROM analyses WHERE kind = 'genre' AND instr(result, '"scores":{') GROUP BY model"""
-    )
-    return sorted({label for row in rows for label in json.loads(row[0])["scores"]})
 
 
 def stamp(index: sqlite3.Connection, track: int) -> Stamp | None:
@@ -189,7 +148,7 @@ def tracks(index: sqlite3.Connection, ids: Sequence[int]) -> list[Track]:
 
 def _track(row: dict[str, Any]) -> Track:
     path, result, family = os.fsdecode(row["path"]), row.pop("result"), row.pop("model_family")
-    del row["words"], row["former_key"]
+    del row["words"]
     shown = {
         "path": path,
         "label": row.pop("genre"),
@@ -216,7 +175,8 @@ def conditions(index: sqlite3.Connection, query: Query) -> tuple[str, list[Any]]
         "album_id = ?": query.album and searchable(query.album),
     }
     tests: list[tuple[str, Sequence[Any]]] = [(test, [value]) for test, value in bounds.items() if value is not None]
-    tests += [("instr(words, ?)", [word]) for word in searchable(query.text).split()[:_MOST_WORDS]]
+    terms = _TERM.findall(searchable(query.text))[:_MOST_TERMS]
+    tests += [("instr(words, ?)", [word or " ".join(phrase.split())]) for phrase, word in terms]
     choices = {"status": query.statuses, "origin": query.origins}
     tests += [(f"{name} {AMONG}", [json.dumps(_listed(among))]) for name, among in choices.items() if among]
     if query.genres:

@@ -78,19 +78,17 @@ def nearest(index: sqlite3.Connection, seeds: Sequence[Seed], query: queries.Que
     """What matches `query`, nearest to the seeds' mean first, without duplicates of a seed or of one another."""
     ids, likeness = _likeness(index, np.mean([seed.point for seed in seeds], axis=0))
     ranking = np.argsort(-likeness, kind="stable")
-    if query != queries.Query():
+    if query != queries.EVERYTHING:
         ranking = ranking[np.isin(ids[ranking], queries.matching_ids(index, query))]
     found: list[Track] = []
-    taken = _Taken()
-    for seed in seeds:
-        taken.add(seed)
+    taken = list(seeds)
     for first in range(0, len(ranking), 64):
         batch = {int(ids[row]): float(likeness[row]) for row in ranking[first : first + 64]}
         for track in queries.tracks(index, list(batch)):
             if len(found) >= limit:
                 return found
-            if track.status in ("ok", "unsure") and (own := seed_of(index, track)) and not taken.holds(own):
-                taken.add(own)
+            if track.status in ("ok", "unsure") and (own := seed_of(index, track)) and not _is_among(own, taken):
+                taken.append(own)
                 found.append(replace(track, similarity=round(batch[track.id], 4)))
     return found
 
@@ -113,22 +111,12 @@ def _cosines(points: NDArray[np.int8], point: NDArray[np.int8] | Floats) -> Floa
     return np.asarray(many @ one / np.sqrt(np.einsum("ij,ij->i", many, many) * (one @ one) + 1e-9))
 
 
-class _Taken:
-    """The recordings in an answer so far, filed by length."""
-
-    def __init__(self) -> None:
-        self._by_length: dict[int, list[Seed]] = {}
-
-    def add(self, seed: Seed) -> None:
-        self._by_length.setdefault(int(seed.duration / _SAME_SECONDS), []).append(seed)
-
-    def holds(self, seed: Seed) -> bool:
-        slot = int(seed.duration / _SAME_SECONDS)
-        filed = (other for near in (slot - 1, slot, slot + 1) for other in self._by_length.get(near, ()))
-        peers = [other for other in filed if abs(other.duration - seed.duration) <= _SAME_SECONDS]
-        if not peers:
-            return False
-        cosines = _cosines(np.stack([other.point for other in peers]), seed.point)
-        is_excerpted = seed.duration > Sampling().whole_seconds
-        padded = [is_excerpted and abs(o.duration - seed.duration) < _PADDING_SECONDS for o in peers]
-        return bool((cosines >= np.where(padded, _SAME_EXCERPTED, _SAME_SOUND)).any())
+def _is_among(seed: Seed, others: Sequence[Seed]) -> bool:
+    """Whether one of the others is a copy or another encoding of it."""
+    peers = [other for other in others if abs(other.duration - seed.duration) <= _SAME_SECONDS]
+    if not peers:
+        return False
+    is_excerpted = seed.duration > Sampling().whole_seconds
+    padded = [is_excerpted and abs(other.duration - seed.duration) < _PADDING_SECONDS for other in peers]
+    cosines = _cosines(np.stack([other.point for other in peers]), seed.point)
+    return bool((cosines >= np.where(padded, _SAME_EXCERPTED, _SAME_SOUND)).any())

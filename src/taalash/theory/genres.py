@@ -23,9 +23,10 @@ _PLACEHOLDERS = re.compile(
     r"(unknown|other|others|misc|miscellaneous|none|null|na|no|default|general|various|undefined|unclassifiable|"
     r"unclassified|uncategori[sz]ed|untitled|custom|user(defined)?|music|audio|songs?|mp|अज्ञात|अन्य|)(genre)?"
 )
-_ADVERTISEMENT = re.compile(
-    r"://|www\.|@|download|\w\.(com|net|org|info|biz|co|cc|in|pk|ru|me|io|to|tv|fm|ws|us|uk|se|mobi|club|link|"
-    r"site|xyz|live|online|name|pw|ink|top|fun|app|pro)\b",
+_ADVERTISEMENT = re.compile(r"://|www\.|@|download|pagal ?world|songs ?pk|dj ?maza|mr.?jatt", re.IGNORECASE)
+WEB_ADDRESS = re.compile(
+    r"\b(\w+[-.]){0,2}\w+(\.(com|net|org|info|biz|co|cc|in|pk|ru|me|io|to|tv|fm|ws|us|uk|se|mobi|club|link|"
+    r"site|xyz|live|online|name|pw|ink|top|fun|app|pro))+\b(?!\.\w)",
     re.IGNORECASE,
 )
 
@@ -84,7 +85,7 @@ def excludes_hindustani_tala(genre: str | None) -> bool:
 
 def is_junk(tag: str) -> bool:
     """Whether a genre tag says nothing of the music: `Unknown`, `(255)`, a web address."""
-    return bool(_PLACEHOLDERS.fullmatch("".join(words(tag))) or _ADVERTISEMENT.search(tag))
+    return bool(_PLACEHOLDERS.fullmatch("".join(words(tag))) or _ADVERTISEMENT.search(tag) or WEB_ADDRESS.search(tag))
 
 
 @lru_cache(maxsize=4096)

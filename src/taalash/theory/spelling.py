@@ -22,6 +22,7 @@ class Mention(NamedTuple):
     name: str
     start: int
     stop: int
+    spelled: str  # those words, joined
 
 
 @cache
@@ -63,8 +64,9 @@ class Spellings:
             if found and start < found[-1].stop:
                 continue
             for stop in range(min(start + _LONGEST_NAME_WORDS, len(parts)), start, -1):
-                if name := self._names.get(unicodedata.normalize("NFKC", "".join(parts[start:stop]))):
-                    found.append(Mention(name, start, stop))
+                spelled = "".join(parts[start:stop])
+                if name := self._names.get(unicodedata.normalize("NFKC", spelled)):
+                    found.append(Mention(name, start, stop, spelled))
                     break
         return found
 
