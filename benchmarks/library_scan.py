@@ -14,7 +14,7 @@ from taalash.audio import AudioFile
 from taalash.core.executors.processes import map_in_processes
 from taalash.core.storage import cache_dir
 from taalash.encoders.recipe import Recipe
-from taalash.library.passes import FindTala, TrackToAnalyse, analyse_track
+from taalash.library.passes import TrackToAnalyse, analyse_track, passes_of
 
 RECIPE = Recipe()
 
@@ -32,7 +32,7 @@ def decode_whole(path: Path) -> None:
 
 
 def find_tala(path: Path) -> None:
-    analyse_track(FindTala("").analysis, TrackToAnalyse(0, bytes(path), None, None, ""))
+    analyse_track(passes_of("")[0].analysis, TrackToAnalyse(0, bytes(path), None, None, ""))
 
 
 def scan_seconds(folder: Path, count: int, model: str, workers: int) -> float:

@@ -57,7 +57,7 @@ def test_carnatic_kirtana_is_not_the_north_indian_keertan():
     ],
 )
 def test_the_genre_in_a_free_tag(tag, genre):
-    assert genres.genre_in(tag) == genre
+    assert genres.common_parent(genres.genres_in(tag)) == genre
 
 
 def test_talas_have_their_own_names():

@@ -13,11 +13,11 @@ from taalash.audio.legacy_key import legacy_keys
 from taalash.core.errors import AudioError
 from taalash.core.results import Analysed, Analysis
 from taalash.library.places import Stamp
-from taalash.library.track import part_key
+from taalash.library.track import VARIOUS_ARTISTS, part_key
+from taalash.theory.spelling import folded
 
 _LONGEST_TAG = 300
 _SAME_SECONDS = 0.5  # by which two readings of one length may differ
-_VARIOUS_ARTISTS = ("various", "various artists", "va")
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _tag_columns(file: AudioFile) -> dict[str, Any]:
     is_guessed = tags.get("genre") == tags.get("taalash_genre") and tags.get("taalash_genre_by") != "user"
     return {name: _cut(tags.get(name)) for name in ("title", "artist", "album")} | {
         "album_artist": _cut(album_artist),
-        "compilation": tags.get("compilation") == "1" or album_artist.casefold() in _VARIOUS_ARTISTS,
+        "compilation": tags.get("compilation") == "1" or folded(album_artist) in VARIOUS_ARTISTS,
         "genre_tags": None if is_guessed else _cut(tags.get("genre")),
     }
 

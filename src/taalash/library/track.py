@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from taalash.core.results import Status
+from taalash.theory.spelling import folded
 
 Origin: TypeAlias = Literal["user", "tags", "names"]
+VARIOUS_ARTISTS = frozenset(map(folded, ("various artists", "various", "va", "v.a.", "v/a", "विविध कलाकार")))
 NO_TALA = "none"  # a person's word that a track has no tala
 TAG_SEPARATOR = ";"  # FFmpeg's, between the values of one tag
 _DISC_FOLDER = re.compile(r"(cd|dis[ck]|side)[\W_]*(\d+|[ab])\b.*", re.IGNORECASE)

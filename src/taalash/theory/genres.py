@@ -97,8 +97,3 @@ def genres_in(tag: str) -> tuple[str, ...]:
     if "carnatic" in names:  # "Carnatic Kirtan" is not the North Indian form
         names = [name for name in names if not is_north_indian(name)]
     return tuple(name for name in names if not any(name in lineage(other)[1:] for other in names))
-
-
-def genre_in(tag: str) -> str | None:
-    """The one genre or family that holds all that a free tag names: "Thumri / Dadra" gives indian light."""
-    return common_parent(genres_in(tag))

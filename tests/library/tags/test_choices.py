@@ -1,12 +1,13 @@
 """Which answer is written, and under which name."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from taalash.core.errors import UsageError
-from taalash.library import Library, tags
+from taalash.library import Library, Track, tags
 from taalash.library.tags.albums import Credit, Verdict, pooled
 from taalash.library.tags.policy import read_names
 from taalash.theory import genres as theory
@@ -44,6 +45,20 @@ def test_tracks_that_have_nothing_in_common_lend_nothing():
 
 def test_an_album_that_the_model_is_nowhere_sure_of_stays_unsure():
     assert labels_of(*[answer(rock=0.95)] * 10) == [None] * 10
+
+
+def test_a_sure_family_lets_an_album_settle_only_western_music():
+    assert labels_of(*[answer(None, "rock and metal", rock=0.6, metal=0.3)] * 10) == ["rock"] * 10
+    assert labels_of(*[answer(None, "western", rock=0.6, jazz=0.3)] * 10) == [None] * 10
+    assert labels_of(*[answer(None, "indian light", ghazal=0.6, hindustani=0.3)] * 10) == [None] * 10
+
+
+def test_a_track_with_a_theka_does_not_take_carnatic_from_its_album():
+    fields = dict.fromkeys(Track.__dataclass_fields__)
+    sure = Track(**fields | answer("carnatic", carnatic=0.9))
+    doubted = replace(sure, label=None)
+    verdicts = tags.album_verdicts([sure] * 6 + [doubted, replace(doubted, tala="teentaal")])
+    assert [verdict.label for verdict in verdicts[-2:]] == ["carnatic", None]
 
 
 def test_labels_lend_evidence_and_take_none():

@@ -11,18 +11,17 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from taalash.library.track import VARIOUS_ARTISTS, Track
 from taalash.theory import genres
 from taalash.theory.spelling import folded
 from taalash.theory.vocabulary import OTHER
 
 if TYPE_CHECKING:
     from taalash.core.results import Result
-    from taalash.library.track import Track
 
 Basis: TypeAlias = Literal["label", "track", "album"]
 
 MOST_TRACKS = 100  # a larger folder is a collection
-_VARIOUS = frozenset(map(folded, ("various artists", "various", "va", "v.a.", "v/a", "विविध कलाकार")))
 _NO_ONE = frozenset(map(folded, ("", "unknown", "unknown artist", "<unknown>", "artist")))
 
 
@@ -65,7 +64,7 @@ class Pooling:
     in_genre: float = 0.98  # that a track of such an album has its genre
     threshold: float = 0.7  # the probability from which a track takes the album's genre
     least_score: float = 0.03  # a track that gives that genre less clearly differs
-    sure_share: float = 0.1  # of the tracks must be sure of it or its family, as scores cannot say "none of these"
+    sure_share: float = 0.1  # of the tracks must vouch for it, as scores cannot say "none of these"
 
 
 def pooled(verdicts: Sequence[Verdict], credited: Sequence[Credit] = (), pooling: Pooling = Pooling()) -> list[Verdict]:
@@ -85,7 +84,7 @@ def _prior(credited: Sequence[Credit], pooling: Pooling) -> float:
     """Zero for a compilation. Guests may join an artist who is on most tracks."""
     artists = [name for credit in credited if (name := folded(credit.artist or "")) not in _NO_ONE]
     owners = {folded(credit.album_artist or "") for credit in credited} - _NO_ONE
-    if any(credit.compilation for credit in credited) or _VARIOUS & {*artists, *owners} or len(owners) > 1:
+    if any(credit.compilation for credit in credited) or VARIOUS_ARTISTS & {*artists, *owners} or len(owners) > 1:
         return 0.0
     if any(2 * sum(name in other for other in artists) > len(artists) for name in set(artists)):
         return pooling.named_prior
@@ -94,9 +93,10 @@ def _prior(credited: Sequence[Credit], pooling: Pooling) -> float:
 
 
 def _vouches(verdict: Verdict, genre: str) -> bool:
+    """An Indian family does not: most of its forms have no label, and an album of thumris would pass for ghazals."""
     if verdict.label:
         return genres.is_within(verdict.label, genre)
-    return verdict.family is not None and genres.is_within(genre, verdict.family)
+    return "western" in genres.lineage(verdict.family)[1:] and verdict.family == genres.family_of(genre)
 
 
 def _evidence(verdict: Verdict, labels: list[str]) -> list[float] | None:

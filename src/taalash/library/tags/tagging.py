@@ -15,8 +15,7 @@ from taalash.audio.identity import recording_key
 from taalash.core.errors import TagError, UsageError
 from taalash.core.storage import PathLike
 from taalash.library import queries, records
-from taalash.library.library import roots_of
-from taalash.library.places import Stamp
+from taalash.library.places import Stamp, roots_of
 from taalash.library.queries import Query
 from taalash.library.store import connect, sole_writer
 from taalash.library.tags.albums import MOST_TRACKS, Credit, Verdict, pooled
@@ -29,6 +28,7 @@ from taalash.library.tags.policy import Policy
 from taalash.library.tags.replacement import HARD_LINKED, check_replaceable
 from taalash.library.tags.rewrite import rewriting
 from taalash.library.track import Track
+from taalash.theory.genres import is_within
 
 if TYPE_CHECKING:
     from taalash.library.library import Library
@@ -79,7 +79,12 @@ def album_verdicts(tracks: Sequence[Track]) -> list[Verdict]:
 
 
 def _own_verdict(track: Track) -> Verdict:
-    return Verdict.given(track.given_label, track.scores) if track.given_label else Verdict.of(track)
+    if track.given_label:
+        return Verdict.given(track.given_label, track.scores)
+    if track.tala and not track.given_tala and track.scores and not track.label:  # a theka rules out Carnatic music
+        scores = {label: 0.0 if is_within(label, "carnatic") else score for label, score in track.scores.items()}
+        return replace(Verdict.of(track), scores=scores)
+    return Verdict.of(track)
 
 
 class _File(NamedTuple):
