@@ -130,7 +130,11 @@ def _print_changes(rows: Iterable[Row], stage: str, total: int | None, form: For
 
 def _flat(row: Row) -> Row:
     old = {f"unrestored_{field}": "; ".join(row["unrestored"].get(field, ())) for field in ("genre", "tala")}
-    return {key: value for key, value in row.items() if key != "unrestored"} | old
+    return (
+        {key: value for key, value in row.items() if key != "unrestored"}
+        | old
+        | {"old_genres": "; ".join(row["old_genres"])}
+    )
 
 
 def _field(text: str | None) -> str:

@@ -240,7 +240,8 @@ def test_the_commands_preview_write_and_undo(library, music, other_model, cli):
     assert state() == before
     rows = cli("tag", music, "--write", "--overwrite", "--name", "dance=EDM", "--format", "jsonl").rows
     assert [genres(row["path"]) for row in rows] == [["EDM"], ["EDM"], ["keyboard"], ["keyboard"]]
-    set_genres(rows[0]["path"], ["Newer"])
+    set_genres(rows[0]["path"], ["Newer", "Two"])
+    assert ",Newer; Two" in cli("tag", rows[0]["path"], "--format", "csv").stdout
     undone = cli("undo")
     assert undone.stdout.count("restored") == 3 and "its genre was Mine" in undone.stdout and "--list" in undone.stderr
     assert [row["unrestored"] for row in json.loads(cli("undo", "--list", "--format", "json").stdout)] == [
