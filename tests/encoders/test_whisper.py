@@ -46,7 +46,8 @@ def test_the_graph_agrees_with_transformers(spans):
     np.testing.assert_allclose(exact.run(None, {"mel": mel.reshape(10, 300, 80)})[0], expected, atol=5e-3)
 
     # Rounding the weights shifts every row alike, which training absorbs. What matters is how rows differ.
-    quantised, spread = ENCODER.embed(spans), expected.std(axis=0)
+    rounded = open_session(build_graph(tensors, span_frames=300))
+    quantised, spread = rounded.run(None, {"mel": mel.reshape(10, 300, 80)})[0], expected.std(axis=0)
     assert np.median((quantised - expected).std(axis=0) / spread) < 0.15
 
 
@@ -60,6 +61,13 @@ def test_a_long_recording_costs_one_pass_spread_over_it(spans, monkeypatch):
     [starts] = [[span.start for span in given] for given in passes]
     assert len(starts) == 6
     assert starts[0] < 25 and starts[-1] > 95
+
+
+def test_a_row_follows_its_sound_and_not_its_place(spans):
+    dance, keyboard = (ENCODER.embed([span] * 6) for span in spans[:2])
+    alone = ENCODER.embed(spans[:1])
+    between = np.median(np.abs(dance - keyboard))
+    assert np.median(np.abs(np.vstack([dance, alone]) - dance.mean(axis=0)), axis=1).max() < between / 2
 
 
 def test_loudness_changes_nothing(spans):

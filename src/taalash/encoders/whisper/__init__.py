@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from taalash.audio.mel import mel_filters, power_spectrogram
+from taalash.audio.mel import mel_spectrogram
 from taalash.core.arrays import Floats
 from taalash.core.errors import ModelError
 from taalash.core.graphs import open_session
@@ -18,11 +18,11 @@ from taalash.encoders.whisper.graph import BANDS, CHANNELS, LAYERS, build_graph
 from taalash.encoders.whisper.weights import REVISION, SHA256, obtain_weights, read_weights
 
 RATE, _FFT, _HOP = 16_000, 400, 160
-_SPAN_FRAMES = 300
+_SPAN_FRAMES, _SPANS = 300, 6  # spans in a pass
 _RMS = 0.1
 _RANGE_BELS = 8  # below the loudest bin, everything counts as silence
 _first_use = threading.Lock()
-_sessions: dict[str, Any] = {}
+_networks: dict[str, tuple[Any, Floats]] = {}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Whisper(Encoder):
 
     kind, id = "whisper", "whisper-tiny-1"
     rate, width = RATE, LAYERS * CHANNELS
-    context_seconds = budget_seconds = 18.0
+    context_seconds = budget_seconds = _SPANS * _SPAN_FRAMES * _HOP / RATE
 
     @classmethod
     def named(cls, name: str) -> Self | None:
@@ -49,7 +49,7 @@ class Whisper(Encoder):
         return replace(self, folders=tuple(folders) or self.folders)
 
     def prepare(self) -> None:
-        self._session()
+        self._network()
 
     def within_budget(self, spans: Sequence[Span]) -> Sequence[Span]:
         spans = sorted(spans, key=lambda span: span.start)
@@ -58,20 +58,42 @@ class Whisper(Encoder):
 
     def embed(self, spans: Sequence[Span]) -> Floats:
         mel = log_mel(np.concatenate([span.levelled(RATE, _RMS) for span in spans]))
-        return np.asarray(self._session().run(None, {"mel": mel.reshape(len(spans), _SPAN_FRAMES, BANDS)})[0])
+        session, offsets = self._network()
+        return _run(session, mel.reshape(len(spans), _SPAN_FRAMES, BANDS)) - offsets[len(spans) - 1, : len(spans)]
 
-    def _session(self) -> Any:
+    def _network(self) -> tuple[Any, Floats]:
         with _first_use:
-            if self.id not in _sessions:
-                _sessions[self.id] = open_session(stored_graph(f"{self.id}.graph", self._built_graph))
-            return _sessions[self.id]
+            if self.id not in _networks:
+                session = open_session(stored_graph(f"{self.id}.graph", self._built_graph))
+                offsets = stored_graph(f"{self.id}.offsets", lambda: _position_offsets(session).tobytes())
+                _networks[self.id] = session, np.frombuffer(offsets, np.float32).reshape(_SPANS, _SPANS, -1)
+            return _networks[self.id]
 
     def _built_graph(self) -> bytes:
         return build_graph(read_weights(obtain_weights(self.folders)), span_frames=_SPAN_FRAMES)
 
 
+def _run(session: Any, mel: Floats) -> Floats:
+    return np.asarray(session.run(None, {"mel": mel})[0])
+
+
+def _position_offsets(session: Any) -> Floats:
+    """What its place alone adds to a span's row: (spans in the pass - 1, place, width).
+
+    That is ten times what music adds, and nearly the same for any sound. So it is measured on one made spectrogram
+    and taken away, which makes a short clip, or one span of a timeline, comparable with a whole pass.
+    """
+    rng = np.random.RandomState(0)  # unlike a Generator's, its numbers are the same in every NumPy
+    notes = np.kron(rng.normal(0, 0.2, (_SPAN_FRAMES // 10, BANDS // 2)), np.ones((10, 2)))
+    mel = (np.linspace(0.9, -0.1, BANDS) + notes + rng.normal(0, 0.08, notes.shape)).astype(np.float32)
+    offsets = np.zeros((_SPANS, _SPANS, LAYERS * CHANNELS), np.float32)
+    for count in range(1, _SPANS + 1):
+        offsets[count - 1, :count] = _run(session, np.tile(mel, (count, 1, 1)))
+    return np.asarray(offsets - offsets[-1].mean(axis=0))
+
+
 def log_mel(samples: Floats) -> Floats:
     """Whisper's input for samples at 16 kHz: (100 frames a second, 80 bands), roughly from -1 to 1."""
-    power = power_spectrogram(samples, n_fft=_FFT, hop=_HOP)[:-1] @ mel_filters(RATE, _FFT, BANDS)
+    power = mel_spectrogram(samples, rate=RATE, n_fft=_FFT, hop=_HOP, bands=BANDS)[:-1]
     bels = np.log10(np.maximum(power, 1e-10))
     return np.asarray((np.maximum(bels, bels.max() - _RANGE_BELS) + 4) / 4, np.float32)
