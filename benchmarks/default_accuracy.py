@@ -1,142 +1,180 @@
-"""The accuracy and honesty of the built-in model `default`.
+"""The accuracy and honesty of the built-in models.
 
-python -m benchmarks.default_accuracy
+python -m benchmarks.default_accuracy [left_out] [shipped] [indian]
 
-GTZAN's test rows and the concert excerpts are scored by the shipped model. Every other row is scored by a gate
-and a model rebuilt from the recipe without that row's source (or, for Hindustani, which has one, its ragas).
+`left_out` runs the whole recipe, tuning and thresholds included, five times without a fifth of the Indian collections
+and Western artists, and answers for that fifth. `shipped` gives the shipped models what no part of them has met.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 import taalash
 from benchmarks.common import parser, percent, print_table
-from recipes.default_corpus import NOT_MUSIC, Item
-from recipes.default_model import Heard, fit_default, fit_gate, heard_corpus, labelled
-from taalash.core.arrays import Floats
+from recipes import made_noises
+from recipes.default.corpus import Item, items, manifest_rows
+from recipes.default.features import RECIPE, RECIPES, embedded
+from recipes.default.made import RATE, generator
+from recipes.default.model import Corpus, fit_builtin
+from recipes.detector.corpus import strung_together, unpacked
+from recipes.indian.model import TABLE_LABELS, calibrated, fit_table, real_recordings
+from taalash.audio import AudioArray
+from taalash.core.executors import map_in_threads
 from taalash.core.results import Result
-from taalash.datasets.load import load_dataset
 from taalash.datasets.splits import grouped_folds
-from taalash.encoders import gate
-from taalash.encoders.summary import Summary
-from taalash.genre.model import Model
-from taalash.training.prepared import Prepared
+from taalash.encoders.extraction import extract
+from taalash.encoders.recipe import Recipe
+from taalash.encoders.summary import summarise
+from taalash.theory.genres import families, is_within
 
-INDIAN = ("hindustani", "carnatic")
-# The sources, or Hindustani groups, that each of three rebuilds leaves out.
-LEFT_OUT = (
-    ("western/emotify", "indian/irc", "ragaveda-bhairava", "not-music", "scratch", "tuxpaint-stamps-default speech"),
-    (
-        *("western/msd-previews", "indian/iam", "ragaveda-bhoopali", "ragaveda-darbari", "ragaveda-bageshree"),
-        *("tuxpaint-stamps-default", "minetest-data", "pocketsphinx-testdata speech"),
-    ),
-    (
-        *("western/allmusic-4q", "indian/ckeshava", "ragaveda-yaman", "ragaveda-malkauns", "ragaveda-sarang"),
-        *("lincity-ng-data", "sound-theme-freedesktop", "ktuberling-data speech"),
-    ),
-)
+Answers = Sequence[tuple[Item, Result]]
+NEW_WESTERN = ("soul", "folk", "latin", "punk")
+# Debian packages that the detector was not trained on: three telephone voices, and a keyboard's keys.
+UNMET_SOUNDS = (*(f"asterisk-core-sounds-{language}-wav" for language in ("en", "fr", "it")), "bucklespring-data")
 
 
-def answer(model: Model, layers: dict[str, Floats] | None, windows: Floats) -> Result:
-    """What `summarise` and `answer` make of a clip's windows, with a gate other than the shipped one."""
-    music = gate.music_probability(windows, layers)
-    if not gate.holds_music(music):
-        return Result(None, "not_music")
-    pooled = windows[music > 0.5].mean(axis=0)
-    return model.answer(Summary(0, "music", pooled, pooled))
+def share(answers: Sequence[tuple], *tests: Callable[..., object]) -> str:
+    """How many pass each test, and of how many."""
+    if not answers:
+        return "none"
+    shares = (percent(np.mean([bool(test(*pair)) for pair in answers])) for test in tests)
+    return f"{'; '.join(shares)} of {len(answers)}"
 
 
-def by_source(heard: Heard, items: list[Item], data: Prepared) -> Iterator[tuple[Item, Result]]:
-    for names in LEFT_OUT:
-        held = [(item, versions) for item, versions in heard if item.source in names or item.group in names]
-        unseen = {item.group for item, _ in held}  # an artist may be in two collections
-        layers = fit_gate([(item, versions) for item, versions in heard if item.group not in unseen])
-        model = fit_default(data.subset(np.flatnonzero([item.group not in unseen for item in items])))
-        yield from ((item, answer(model, layers, versions[0])) for item, versions in held)
+def is_right(item: Item, result: Result) -> bool:
+    return result.best == item.label
 
 
-def western_by_artist(items: list[Item], data: Prepared) -> Iterator[tuple[Item, Result]]:
-    rows = np.flatnonzero([item.source.startswith("western") for item in items])
-    groups = data.grouping.groups
-    for _, held in grouped_folds(data.labels[rows], groups[rows]):
-        model = fit_quickly(data.subset(np.flatnonzero(~np.isin(groups, groups[rows[held]]))))
-        yield from ((items[row], model.answer(data.recordings[row].summary)) for row in rows[held])
+def sure_rows(answers: Answers) -> Iterator[tuple[str, str]]:
+    yield "The same: answered `ok`", share(answers, lambda _, result: result.label)
+    yield "The same: right among those", share([pair for pair in answers if pair[1].label], is_right)
 
 
-def fit_quickly(data: Prepared) -> Model:
-    """The recipe's model, tuned on one third of the groups instead of on five folds."""
-    valid = set(grouped_folds(data.labels, data.grouping.groups, count=3)[0][1])
-    examples = (replace(e, split="valid" if row in valid else "train") for row, e in enumerate(data.examples))
-    return fit_default(replace(data, dataset=replace(data.dataset, examples=tuple(examples))))
+def left_out_answers(corpus: Corpus, recipe: Recipe) -> Answers:
+    answers = []
+    for learn, held in corpus.folds(seed=1):
+        model = fit_builtin(corpus.subset(learn), recipe)
+        for row in (row for row in held if corpus.items[row].path):
+            summary = corpus.recordings[row].summary
+            answers.append((corpus.items[row], model.recall(summary.sound, summary.embeddings)))
+    return answers
 
 
-def left_out_genres(items: list[Item], data: Prepared) -> dict[str, float]:
-    """For each genre, the share of its real clips answered `ok` by a model rebuilt without it."""
-    shares = {}
-    for genre in data.classes:
-        # The made concerts are Carnatic clips in disguise, so they leave with them.
-        gone = [item.label == genre or (genre, item.source) == ("carnatic", "made concert") for item in items]
-        model = fit_quickly(data.subset(np.flatnonzero(np.logical_not(gone))))
-        clips = [one for item, one in zip(items, data.recordings, strict=True) if item.label == genre and is_real(item)]
-        shares[genre] = float(np.mean([model.answer(one.summary).status == "ok" for one in clips]))
-    return shares
+def left_out_rows(answers: Answers) -> Iterator[tuple[str, str]]:
+    def where(test: Callable[[Item], bool]) -> Answers:
+        return [(item, result) for item, result in answers if test(item)]
 
+    def surely_western(_: Item, result: Result) -> bool:
+        return is_within(result.label, "western")
 
-def is_real(item: Item) -> bool:
-    return item.path is not None and item.source != "lehra"
+    def surely_indian(_: Item, result: Result) -> bool:
+        return is_within(result.family, "indian")
 
-
-def share(outcomes: list[bool]) -> str:
-    return f"{percent(np.mean(outcomes))} of {len(outcomes)}"
-
-
-def rows(folder: Path) -> Iterator[tuple[str, str]]:
-    test = taalash.evaluate("default", folder / "gtzan" / "filtered.csv")
-    yield "GTZAN filtered test, top-1", f"{percent(test.accuracy)} of {test.n}"
-    yield "The same: answered `ok`; right among those", f"{percent(test.answered)}; {percent(test.answered_accuracy)}"
-    yield "The same: calibration error", percent(test.calibration_error)
-    concert = [taalash.classify(one.path) for one in load_dataset(folder / "tala" / "concert.csv").examples]
-    yield "Hindustani concert excerpts: an Indian label", share([result.best in INDIAN for result in concert])
-    yield "The same: the right tradition", share([result.best == "hindustani" for result in concert])
-
-    heard = heard_corpus(folder)
-    items, data = labelled(heard)
-    results = defaultdict(list)
-    for item, result in by_source(heard, items, data):
-        if item.label == NOT_MUSIC and "fragment" not in item.source:
-            results[NOT_MUSIC].append((item, result))
-        elif item.path:
-            results[item.label if item.label in INDIAN else "western"].append((item, result))
-    western = results["western"]
-    yield "Western clips, collection left out, top-1", share([r.best == item.label for item, r in western])
-    yield "The same: answered `ok`", share([r.status == "ok" for _, r in western])
-    yield "The same: right among those", share([r.label == item.label for item, r in western if r.label])
-    by_artist = list(western_by_artist(items, data))
-    yield "Western clips, artists left out, top-1", share([r.best == item.label for item, r in by_artist])
-    yield "The same: answered `ok`", share([r.status == "ok" for _, r in by_artist])
-    yield "The same: right among those", share([r.label == item.label for item, r in by_artist if r.label])
-    yield "Indian clips: an Indian label", share([r.best in INDIAN for name in INDIAN for _, r in results[name]])
+    songs = where(lambda item: item.part == "indian-songs" and item.label not in families())
+    yield "Indian songs, top-1", share(songs, is_right)
+    yield from sure_rows(songs)
+    for label in ("filmi", "bhajan", "punjabi"):
+        yield f"The same: {label}, top-1", share([pair for pair in songs if pair[0].label == label], is_right)
+    indian = where(lambda item: item.part in ("indian", "indian-songs", "concerts"))
+    others = [pair for pair in indian if pair[0].collection != "ragaveda"]
+    yield "Indian music: a sure Indian family; a sure Western label", share(indian, surely_indian, surely_western)
+    yield "The same, RagaVeda aside", share(others, surely_indian, surely_western)
+    lacking = where(lambda item: item.label in (*families(), "ghazal", "qawwali"))
     yield (
-        "Carnatic, source left out: the right tradition",
-        share([r.best == "carnatic" for _, r in results["carnatic"]]),
+        "Forms that it lacked: a sure Indian family; a sure Western label; sure carnatic",
+        share(lacking, surely_indian, surely_western, lambda _, result: result.label == "carnatic"),
     )
+    for label, rival in (("hindustani", "carnatic"), ("carnatic", "hindustani")):
+        yield (
+            f"{label.title()}: top-1; ahead of {rival}; a sure {rival}",
+            share(
+                [pair for pair in indian if pair[0].label == label],
+                is_right,
+                lambda item, result, rival=rival: result.scores and result.scores[item.label] > result.scores[rival],
+                lambda _, result, rival=rival: result.label == rival,
+            ),
+        )
+    yield "Hindustani, RagaVeda aside, top-1", share([p for p in others if p[0].label == "hindustani"], is_right)
+    western = where(lambda item: item.part == "western")
+    yield "Western, the older genres, top-1", share([p for p in western if p[0].label not in NEW_WESTERN], is_right)
+    yield "Western, the four new, top-1", share([p for p in western if p[0].label in NEW_WESTERN], is_right)
+    yield "Western, all, top-1", share(western, is_right)
+    yield from sure_rows(western)
     yield (
-        "Hindustani, ragas left out: the right tradition",
-        share([r.best == "hindustani" for _, r in results["hindustani"]]),
+        "The same: a sure Indian family; an Indian label ahead",
+        share(western, surely_indian, lambda _, result: is_within(result.best, "indian")),
     )
-    music = [r.status == "not_music" for name in ("western", *INDIAN) for _, r in results[name]]
-    yield "Music wrongly called `not_music`", share(music)
-    yield "Speech and other sound, source left out: no genre", share([not r.label for _, r in results[NOT_MUSIC]])
-    yield "The same: `not_music`", share([r.status == "not_music" for _, r in results[NOT_MUSIC]])
-    shares = left_out_genres(items, data)
-    worst = max(shares, key=shares.get)
-    mean = f"{percent(np.mean(list(shares.values())))} (worst: {worst}, {percent(shares[worst])})"
-    yield "A genre left out of training, answered `ok`", mean
+    yield "GTZAN's train and valid rows, top-1", share(where(lambda item: item.part == "gtzan"), is_right)
+    yield (
+        "All `unsure` answers with a family: it is right",
+        share(
+            [(item, result) for item, result in answers if result.family and not result.label],
+            lambda item, result: is_within(item.label, result.family),
+        ),
+    )
+
+
+def side_by_side(columns: dict[str, Iterator[tuple[str, str]]]) -> None:
+    rows = ((cells[0][0], *(value for _, value in cells)) for cells in zip(*columns.values(), strict=True))
+    print_table(("", *(f"`{name}`" for name in columns)), rows)
+
+
+def left_out(data: Path) -> None:
+    corpus = Corpus.of(embedded(items(data)))
+    side_by_side({name: left_out_rows(left_out_answers(corpus, recipe)) for name, recipe in RECIPES.items()})
+
+
+def shipped(data: Path) -> None:
+    tests = [(row["label"], path) for row, path in manifest_rows(data / "gtzan/filtered.csv") if row["split"] == "test"]
+    music = [one.summary for one in extract([path for _, path in tests], RECIPE)]
+    files = {package: sorted(unpacked(package).rglob("*.wav")) for package in UNMET_SOUNDS}
+    recorded = [strung_together(f"{package} {number}", files[package]) for package in files for number in range(20)]
+    made = [make(generator(f"unmet {make.__name__} {number}")) for make in made_noises.NOISES for number in range(8)]
+    sounds = (AudioArray(np.float32(0.5 * sound / np.abs(sound).max()), RATE) for sound in (*recorded, *made))
+    noises = list(map_in_threads(lambda sound: summarise(sound, RECIPE), sounds))
+
+    def rows(model: taalash.Model) -> Iterator[tuple[str, str]]:
+        answers = [
+            (label, model.recall(one.sound, one.embeddings)) for (label, _), one in zip(tests, music, strict=True)
+        ]
+        yield "GTZAN filtered test, all labels competing, top-1", share(answers, lambda label, one: one.best == label)
+        yield "The same: answered `ok`", share(answers, lambda _, one: one.label)
+        yield "The same: right among those", share([p for p in answers if p[1].label], lambda k, one: one.label == k)
+        others = [(model.recall(one.sound, one.embeddings),) for one in noises]
+        for name, part in (("Speech and typing", others[: len(recorded)]), ("Made noise", others[len(recorded) :])):
+            yield (
+                f"{name}: no genre; `not_music`",
+                share(part, lambda r: not r.label, lambda r: r.status == "not_music"),
+            )
+
+    side_by_side({name: rows(taalash.load_model(name)) for name in RECIPES})
+
+
+def indian(data: Path) -> None:
+    """Each recording is answered with thresholds that were fitted without its collection."""
+    table, real = fit_table(data), real_recordings(data)
+    labels, collections = ([getattr(item, name) for item, _ in real] for name in ("label", "collection"))
+    answers = []
+    for learn, held in grouped_folds(np.unique(labels, return_inverse=True)[1], np.array(collections)):
+        model = calibrated(table, [real[row] for row in learn])
+        answers += [(real[row][0], model.answer(real[row][1].summary)) for row in held]
+
+    def agrees(item: Item, result: Result) -> bool:
+        return result.best == TABLE_LABELS.get(item.label)
+
+    rows = [(f"{name}, top-1", share([p for p in answers if p[0].label == name], agrees)) for name in TABLE_LABELS]
+    rows.append(("All recordings: answered `ok`", share(answers, lambda _, result: result.label)))
+    rows.append(("The same: right among those", share([pair for pair in answers if pair[1].label], agrees)))
+    print_table(("", "`indian`"), rows)
 
 
 if __name__ == "__main__":
-    print_table(("", "Measured"), rows(parser(__doc__).parse_args().data))
+    parts = {part.__name__: part for part in (left_out, shipped, indian)}
+    arguments = parser(__doc__)
+    arguments.add_argument("parts", nargs="*")
+    options = arguments.parse_args()
+    for name in options.parts or parts:
+        parts[name](options.data)
+        print()

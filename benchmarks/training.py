@@ -1,10 +1,9 @@
 """The figures of docs/training.md.
 
-python -m benchmarks.training [gtzan] [choices] [curve] [speed] [memory] [duplicates] [indian]
+python -m benchmarks.training [gtzan] [choices] [curve] [speed] [memory] [duplicates]
 """
 
 import tempfile
-from collections import Counter
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -14,7 +13,6 @@ import numpy as np
 import taalash
 from benchmarks.common import TAALASH, fresh_home, measure, parser, percent, print_table
 from benchmarks.peer import essentia_command
-from recipes.indian_model import UNHEARD_SOURCE
 from taalash.audio.fingerprint import overlapping
 from taalash.core.storage import cache_dir
 from taalash.datasets.dataset import Dataset
@@ -145,25 +143,8 @@ def duplicates(data: Path) -> None:
     print_table(("GTZAN's 1,000 clips", ""), rows.items())
 
 
-def indian(data: Path) -> None:
-    examples = load_dataset(data / "western" / "labels.csv").examples
-    western, rows = [one.path for one in examples if one.fields["source"] == UNHEARD_SOURCE], []
-    for name, files in (
-        ("Carnatic", sorted((data / "indian" / "carnatic").glob("*.opus"))),
-        ("Hindustani, for which it has no class", sorted((data / "indian" / "hindustani").glob("*.opus"))),
-        ("Western, from a collection that it has not heard", western),
-    ):
-        results = list(taalash.classify_all(files, "indian"))
-        best = ", ".join(
-            f"{label} {count}" for label, count in Counter(one.best or "none" for one in results).most_common()
-        )
-        labels = [one.label for one in results if one.label]
-        rows.append((name, len(results), best, len(labels), labels.count("carnatic")))
-    print_table(("Recordings", "Clips", "Best score", "Answered `ok`", "As carnatic"), rows)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (gtzan, choices, curve, speed, memory, duplicates, indian)}
+    parts = {part.__name__: part for part in (gtzan, choices, curve, speed, memory, duplicates)}
     arguments = parser(__doc__)
     arguments.add_argument("parts", nargs="*")
     options = arguments.parse_args()

@@ -1,4 +1,4 @@
-"""Made sounds of the home and the street, which teach the gate what is not music."""
+"""Made sounds of the home and the street, which teach the detector what is not music."""
 
 import subprocess
 import tempfile
@@ -10,8 +10,8 @@ from scipy import signal
 from taalash.audio import read_audio
 from taalash.audio.effects import coloured_noise, in_room
 from taalash.core.arrays import Floats
-from taalash.encoders.windows import RATE
 
+RATE = 16_000
 LENGTH = 6 * RATE
 TIME = np.arange(LENGTH) / RATE
 Rng = np.random.Generator

@@ -57,16 +57,16 @@ def _file(path: Path, label: str, part: str, collection: str, artist: str, copie
 def _western(data: Path) -> Iterator[Item]:
     for row, path in manifest_rows(data / "gtzan" / "filtered.csv"):
         if row["split"] != "test":
-            yield _file(path, row["label"], "gtzan", "gtzan", row["artist"], 3)
+            yield _file(path, row["label"], "gtzan", "gtzan", row["artist"], 2)
     for row, path in manifest_rows(data / "western" / "labels.csv"):
-        yield _file(path, row["label"], "western", row["source"], row["artist"], 4)
+        yield _file(path, row["label"], "western", row["source"], row["artist"], 2)
 
 
 def _indian(data: Path) -> Iterator[Item]:
     for row, path in manifest_rows(data / "indian" / "labels.csv"):
-        yield _file(path, row["label"], "indian", _REPOSITORIES.get(row["source"], row["source"]), row["group"], 5)
+        yield _file(path, row["label"], "indian", _REPOSITORIES.get(row["source"], row["source"]), row["group"], 3)
     for row, path in manifest_rows(data / "indian-songs" / "labels.csv"):
-        copies = 7 if row["label"] in ("filmi", "bhajan", "punjabi") else 12
+        copies = 4 if row["label"] in ("filmi", "bhajan", "punjabi") else 8
         label = _FAMILY_ONLY.get(row["label"], row["label"])
         yield _file(path, label, "indian-songs", row["group"], row["artist"], copies)
 
@@ -74,10 +74,10 @@ def _indian(data: Path) -> Iterator[Item]:
 def _concerts(data: Path) -> Iterator[Item]:
     """Excerpts of Hindustani concerts, and their voices and instruments alone."""
     for _, path in manifest_rows(data / "tala" / "concert.csv"):
-        yield _file(path, "hindustani", "concerts", "iemp", "", 12)
+        yield _file(path, "hindustani", "concerts", "iemp", "", 8)
     for path in sorted((data / "stems").glob("*.opus")):
         if not path.stem.startswith("tabla"):
-            yield _file(path, "hindustani", "stems", _DHRUPAD if "dhrupad" in path.stem else "iemp", "", 8)
+            yield _file(path, "hindustani", "stems", _DHRUPAD if "dhrupad" in path.stem else "iemp", "", 4)
 
 
 def _tablas(data: Path) -> list[tuple[dict[str, str], Path]]:
@@ -87,9 +87,9 @@ def _tablas(data: Path) -> list[tuple[dict[str, str], Path]]:
 def _accompaniment(data: Path) -> Iterator[Item]:
     """What a student practises to: a lehra or a theka alone."""
     for path in sorted((data / "accompaniment").glob("*.opus")):
-        yield _file(path, "hindustani", "lehras", "lehras", path.stem.split("-")[0], 2)
+        yield _file(path, "hindustani", "lehras", "lehras", path.stem.split("-")[0], 1)
     for row, path in _tablas(data)[::3]:
-        yield _file(path, "hindustani", "thekas", row["source"], row["source"], 2)
+        yield _file(path, "hindustani", "thekas", row["source"], row["source"], 1)
 
 
 def _made_concerts(data: Path, recorded: list[Item]) -> Iterator[Item]:
@@ -104,11 +104,11 @@ def _made_concerts(data: Path, recorded: list[Item]) -> Iterator[Item]:
     for number, item in enumerate(soloists):
         name = f"made concert/{number}/{item.name}"
         load = partial(made.accompanied, name, item.load, tablas, melodies if "voice" in item.name else [])
-        yield Item(name, "hindustani", "made concerts", item.collection, item.artist, 3, load)
+        yield Item(name, "hindustani", "made concerts", item.collection, item.artist, 2, load)
 
 
 def _made_music() -> Iterator[Item]:
     for make, label in ((demo.dance_loop, "electronic"), (demo.keyboard_piece, "classical")):
         for seed in range(1000, 1010):  # the demo and the tests use low seeds
             name = f"made music/{make.__name__}/{seed}"
-            yield Item(name, label, "made music", name, name, 2, partial(made.synthesised, make, seed))
+            yield Item(name, label, "made music", name, name, 3, partial(made.synthesised, make, seed))

@@ -19,6 +19,7 @@ from taalash.encoders.recipe import Recipe
 from taalash.encoders.summary import Summary, summarise
 
 RECIPE = Recipe.parse("musicnn+whisper")
+RECIPES = {"default": RECIPE, "quick": Recipe.parse("musicnn")}
 _KNOWN_MUSIC = replace(RECIPE, detector=replace(RECIPE.detector, threshold=0))
 # As natural logarithms. Indian musicians choose their own tonic, so their pitch may move further.
 _WESTERN_SPEED, _INDIAN_SPEED = 0.06, 0.14
@@ -37,7 +38,7 @@ def embedded(corpus: Sequence[Item]) -> list[tuple[Item, Recording]]:
         elif isinstance(recording := files[item.path], AudioError):
             raise recording
         if recording.summary.features is not None:
-            pairs.append((item, replace(recording, copies=np.array(versions))))
+            pairs.append((item, replace(recording, copies=np.reshape(versions, (-1, recording.summary.features.size)))))
     return pairs
 
 

@@ -26,7 +26,7 @@ def degraded(samples: Floats, name: str, number: int, *, speed: float, from_gtza
     """Copy `number` (from 1): other spans of the recording, at another speed and from another studio.
 
     GTZAN is low-rate MP3 and all else is Opus, so every fourth copy, the first included, takes the other side's codec.
-    The third is a short clip, since a pass of fewer spans gives Whisper's rows an offset that must mean nothing.
+    The third is a short clip.
     """
     rng = generator(f"{name} {number}")
     count = int(rng.integers(1, 4)) if number == 3 else _SPANS
@@ -57,6 +57,6 @@ def accompanied(name: str, soloist: Callable[[], Floats], tablas: Sequence[Path]
     return in_room(mix, RATE, rng)
 
 
-def synthesised(make: Callable[..., Floats], seed: int) -> Floats:
+def synthesised(make: Callable[..., Floats], seed: int, seconds: float = 18) -> Floats:
     """A piece from one of the demo's synthesisers."""
-    return soxr.resample(make(18, seed=seed), demo.RATE, RATE)
+    return soxr.resample(make(seconds, seed=seed), demo.RATE, RATE)

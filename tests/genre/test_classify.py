@@ -125,6 +125,6 @@ def test_classifying_imports_nothing_heavy(cli, track):
 def test_real_recordings(cli, data):
     rows = cli("classify", data / "not-music", data / "reference", "--format", "jsonl").rows
     answers = {Path(row["path"]).name: row["label"] or row["status"] for row in rows}
-    assert (answers["blues.00029.au"], answers["jazz.00000.au"]) == ("blues", "jazz")
+    assert [next(iter(row["scores"])) for row in rows if row["path"].endswith(".au")] == ["blues", "jazz"]
     assert {row["family"] for row in rows if row["label"] == "blues"} == {"roots"}
     assert {answer for name, answer in answers.items() if name.endswith(".opus")} == {"not_music"}

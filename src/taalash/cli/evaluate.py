@@ -18,10 +18,12 @@ from taalash.cli.train import (
     AugmentOption,
     DataArgument,
     EncoderOption,
+    ExtendOption,
     LabelKind,
     PresetOption,
     SeedOption,
     TargetOption,
+    read_data,
 )
 
 if TYPE_CHECKING:
@@ -66,6 +68,7 @@ def evaluate(
 def compare(
     data: DataArgument,
     arch: Annotated[str, typer.Option(metavar="A,B", help="Architectures, separated by commas.")] = "probe",
+    extend: ExtendOption = None,
     report: ReportOption = None,
     predictions: PredictionsOption = None,
     overwrite: OverwriteOption = False,
@@ -84,13 +87,13 @@ def compare(
     from taalash.evaluation.compare import compare
 
     results = compare(
-        data,
+        read_data(data, target, extend),
         [name.strip() for name in arch.split(",") if name.strip()],
+        extend=extend,
         encoder=encoder,
         seed=seed,
         augment=augment,
         folds=folds,
-        target=target.literal(),
         settings=_choices([*([f"preset={preset}"] if preset else []), *(setting or [])]),
         report=report,
         predictions=predictions,

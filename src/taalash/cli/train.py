@@ -1,5 +1,6 @@
 """`taalash train`."""
 
+from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from taalash.cli.options import ClusterOption, FormatOption, OverwriteOption, pa
 from taalash.cli.output import Format, Row, print_document, print_table
 
 if TYPE_CHECKING:
+    from taalash.datasets.dataset import Dataset
     from taalash.datasets.layouts import Target
 
 
@@ -41,15 +43,32 @@ AugmentOption: TypeAlias = Annotated[
     int | None, typer.Option(min=0, max=20, help="Degraded copies of each recording to learn from as well.")
 ]
 TargetOption: TypeAlias = Annotated[LabelKind, typer.Option(help="For Saraga: label tracks by form or by tala.")]
+ExtendOption: TypeAlias = Annotated[
+    str | None,
+    typer.Option(metavar="MODEL", help="Keep this model's labels and add the data's: default, quick or a file."),
+]
 PresetOption: TypeAlias = Annotated[str | None, typer.Option(help="For donn: `paper` is the paper's set-up.")]
 SetOption: TypeAlias = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting of the architecture.")
 ]
 
 
+def read_data(data: Path, target: LabelKind, extend: str | None) -> "Dataset":
+    """The data set. To extend a model, it may take the embeddings that the library's scans stored."""
+    from taalash.datasets.load import load_dataset
+
+    dataset = load_dataset(data, target=target.literal())
+    if extend is None:
+        return dataset
+    from taalash.library import Library
+
+    return replace(dataset, summaries=Library().summaries)
+
+
 def train(
     data: DataArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The model file to write.")],
+    extend: ExtendOption = None,
     arch: Annotated[
         str, typer.Option(metavar="NAME", help="probe, donn, convdeconv, alexnet, vgg16 or rnn.")
     ] = "probe",
@@ -69,13 +88,13 @@ def train(
     from taalash.training.train import train
 
     model = train(
-        data,
+        read_data(data, target, extend),
         output,
+        extend=extend,
         arch=arch,
         encoder=encoder,
         seed=seed,
         augment=augment,
-        target=target.literal(),
         settings=parse_settings(setting, preset=preset),
         overwrite=overwrite,
         progress=status_line,

@@ -90,6 +90,3 @@ class ClassCentres:
         """The root mean square deviation of each row from the nearest centre of the class."""
         deviations = np.abs(features[..., None, :] - self.centres[label]) / self.spread
         return np.asarray(np.sqrt((np.minimum(deviations, _LARGEST_DEVIATION) ** 2).mean(axis=-1)).min(axis=-1))
-
-
-Territory = ClassCentres

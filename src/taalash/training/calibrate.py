@@ -7,12 +7,12 @@ from scipy import optimize, special
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from taalash.core.arrays import Floats, Ints, softmax
-from taalash.models.calibration import Territory
+from taalash.models.calibration import ClassCentres
 from taalash.training.protocol import Fit, Fold
 
 # The share of an untaught class's recordings that may pass as `ok`. Withholding a class inside a fit is only
 # an imitation of never having it, and the true share is nearer a third.
-_STRANGERS_PASSING = 0.28
+_WITHHELD_PASSING = 0.28
 _LEAST_ANSWERED = 0.6
 _THRESHOLDS = (0.55, 0.9)
 _PLAIN_THRESHOLD = 0.7
@@ -20,15 +20,21 @@ _INSIDE_RADIUS = 0.985
 _STYLES, _CLUSTERED = 6, 1000
 
 
-def held_out_loss(logits: Floats, truth: Ints) -> float:
-    """Log loss with every class weighed equally.
+def balanced_weights(truth: Ints) -> Floats:
+    """For each row, the weight that makes every class weigh the same."""
+    return np.asarray(1 / np.bincount(truth)[truth])
 
-    Targets are softened by one imagined mistake, or a few recordings with none would call for certainty.
-    """
-    log_probabilities = special.log_softmax(logits, axis=1)
+
+def soft_targets(truth: Ints, classes: int) -> Floats:
+    """One-hot rows softened by one imagined mistake, or a few recordings with none would call for certainty."""
     doubt = 2 / (len(truth) + 2)
-    losses = -(1 - doubt) * log_probabilities[np.arange(len(truth)), truth] - doubt * log_probabilities.mean(1)
-    return float(np.average(losses, weights=1 / np.bincount(truth)[truth]))
+    return np.asarray((1 - doubt) * np.eye(classes)[truth] + doubt / classes)
+
+
+def held_out_loss(logits: Floats, truth: Ints) -> float:
+    """Log loss against softened targets, with every class weighed equally."""
+    losses = -(soft_targets(truth, logits.shape[1]) * special.log_softmax(logits, axis=1)).sum(axis=1)
+    return float(np.average(losses, weights=balanced_weights(truth)))
 
 
 def fit_temperature(logits: Floats, truth: Ints) -> float:
@@ -40,24 +46,24 @@ def fit_temperature(logits: Floats, truth: Ints) -> float:
 
 
 def fit_threshold(fit: Fit, temperature: float) -> float:
-    """The least probability for `ok`: high enough to stop most strangers, low enough to answer most others."""
+    """The least probability for `ok`. It stops most of an untaught class, yet answers most of the taught."""
     if not fit.withheld_logits:
         return _PLAIN_THRESHOLD
     tops = [softmax(logits / temperature).max(axis=1) for logits in fit.withheld_logits]
     weights = np.concatenate([np.full(len(top), 1 / len(top)) for top in tops])
-    strict = np.quantile(np.concatenate(tops), 1 - _STRANGERS_PASSING, weights=weights, method="inverted_cdf")
+    strict = np.quantile(np.concatenate(tops), 1 - _WITHHELD_PASSING, weights=weights, method="inverted_cdf")
     lenient = np.quantile(softmax(fit.held_out_logits / temperature).max(axis=1), 1 - _LEAST_ANSWERED)
     return float(np.clip(min(strict, lenient), *_THRESHOLDS))
 
 
-def fit_territory(places: Floats, labels: Ints, classes: int) -> Territory:
+def fit_centres(features: Floats, labels: Ints, classes: int) -> ClassCentres:
     """A few centres for each class, since a class may have several styles, and the deviation around them."""
-    variance = places.var(axis=0, dtype=np.float64)
+    variance = features.var(axis=0, dtype=np.float64)
     scale = np.sqrt(variance) + 1e-12
-    centres = np.tile(places.mean(axis=0), (classes, int(np.clip(len(labels) / classes // 15, 1, _STYLES)), 1))
+    centres = np.tile(features.mean(axis=0), (classes, int(np.clip(len(labels) / classes // 15, 1, _STYLES)), 1))
     residues = []
     for label in np.unique(labels):
-        own = places[labels == label]
+        own = features[labels == label]
         own = own[:: 1 + len(own) // _CLUSTERED]
         styles = np.zeros(len(own), int)
         if len(own) >= 30:
@@ -66,14 +72,14 @@ def fit_territory(places: Floats, labels: Ints, classes: int) -> Territory:
         centres[label] = np.resize(means, centres.shape[1:])
         residues.append(own - means[styles])
     spread = np.sqrt(np.concatenate(residues).var(axis=0) + 0.05 * variance + 1e-12)
-    return Territory(centres.astype(np.float32), spread.astype(np.float32))
+    return ClassCentres(centres.astype(np.float32), spread.astype(np.float32))
 
 
-def fit_radius(places: Floats, copies: Sequence[Floats], labels: Ints, classes: int, folds: Sequence[Fold]) -> float:
+def fit_radius(features: Floats, copies: Sequence[Floats], labels: Ints, classes: int, folds: Sequence[Fold]) -> float:
     """The distance from its class within which nearly every new recording of it lies, degraded ones too."""
     distances = []
     for learn, held in folds:
-        territory = fit_territory(places[learn], labels[learn], classes)
-        distances += [territory.distance(np.vstack([places[row], *copies[row]]), labels[row]) for row in held]
+        centres = fit_centres(features[learn], labels[learn], classes)
+        distances += [centres.distance(np.vstack([features[row], *copies[row]]), labels[row]) for row in held]
     # A few recordings understate how far the next one may lie.
     return float(np.quantile(np.concatenate(distances), _INSIDE_RADIUS) * (1 + 2 / len(distances)))

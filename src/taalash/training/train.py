@@ -24,6 +24,7 @@ from taalash.encoders.recipe import Recipe
 from taalash.genre.model import Model, ModelLike, load_model
 from taalash.theory.vocabulary import OTHER, label_key
 from taalash.training.assemble import fit_model
+from taalash.training.extend import probe_of
 from taalash.training.prepared import Prepared, prepare
 from taalash.training.protocol import Options, architecture
 
@@ -90,6 +91,7 @@ def choose_recipe(dataset: Dataset, arch: str, encoder: str | None, base: Model 
     if base is not None:
         if arch != "probe" or encoder not in (None, base.recipe.name):
             raise UsageError("--extend keeps the model's architecture and encoders; leave out --arch and --encoder")
+        probe_of(base)  # refuses before anything is decoded
         if not dataset.columns:
             base.prepare()
         elif not base.recipe.columns:
@@ -148,9 +150,6 @@ def prepare_training(
     counts = (len(set(ids.tolist())) for ids in (prepared.grouping.recordings, prepared.grouping.groups))
     log.info("%d examples in %d classes: %d distinct recordings in %d groups.", len(rows), len(classes), *counts)
     return prepared
-
-
-hear_dataset = prepare_training
 
 
 def teachable(

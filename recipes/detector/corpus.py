@@ -1,12 +1,9 @@
-"""The recordings behind the built-in model `default` and the music gate, as encoder windows."""
+"""Music and other sound for the detector, as musicnn's embeddings of each span."""
 
-import csv
 import hashlib
 import re
 import subprocess
-import zlib
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,17 +12,19 @@ import numpy as np
 import soxr
 
 from recipes import made_noises
+from recipes.default.corpus import manifest_rows
+from recipes.default.made import RATE, generator, synthesised
 from taalash import demo
-from taalash.audio import read_audio
+from taalash.audio import AudioArray, read_audio
 from taalash.audio.effects import augmented
 from taalash.core.arrays import Floats
 from taalash.core.errors import AudioError
+from taalash.core.executors import map_in_threads
 from taalash.core.storage import cache_dir
-from taalash.encoders import musicnn
-from taalash.encoders.cache import load_entry, store_entry
-from taalash.encoders.windows import RATE, consecutive_windows, levelled, window_mel
+from taalash.encoders.cache import entry_path, load_entry, store_entry
+from taalash.encoders.recipe import Recipe
 
-NOT_MUSIC, UNLABELLED = "not_music", "unlabelled"
+_RECIPE = Recipe.parse("musicnn")
 
 # Debian package -> the paths in it that hold no music
 SOUND_PACKAGES = {
@@ -45,15 +44,13 @@ SPEECH_PACKAGES = {
 
 @dataclass(frozen=True)
 class Item:
-    """One recording. `group` never lies on both sides of a split; `copies` counts its augmented versions."""
+    """One recording. `copies` counts its augmented versions."""
 
     name: str
-    label: str
+    is_music: bool
     source: str
-    group: str
     copies: int
     load: Callable[[], Floats]
-    path: Path | None = None
 
 
 def items(data: Path) -> list[Item]:
@@ -62,22 +59,17 @@ def items(data: Path) -> list[Item]:
     return [*whole, *(_fragment_of(item) for number, item in enumerate(whole) if number % 3 == 0)]
 
 
-def embeddings(corpus: list[Item]) -> list[list[Floats]]:
-    """For each item its versions, the clean one first, each (windows, 674). Cached."""
-    musicnn.prepare()
-    with ProcessPoolExecutor() as pool:
-        return list(pool.map(_versions, corpus, chunksize=8))
-
-
-def _rng(name: str) -> np.random.Generator:
-    return np.random.default_rng(zlib.crc32(name.encode()))
+def embedded(corpus: list[Item]) -> list[tuple[Item, list[Floats]]]:
+    """Each item that is not silent with its versions, the clean one first, each (spans, 674). Cached."""
+    pairs = zip(corpus, map_in_threads(_versions, corpus), strict=True)
+    return [(item, versions) for item, versions in pairs if all(map(len, versions))]
 
 
 def _versions(item: Item) -> list[Floats]:
     key = hashlib.sha256(f"{item.name} {item.copies}".encode()).hexdigest()
-    path = cache_dir("recipes", "default") / f"{key}.npz"
+    path = entry_path("recipe-detector", key)
     if not (stored := load_entry(path)):
-        clean, rng = item.load(), _rng(item.name)
+        clean, rng = item.load(), generator(item.name)
         # Indian musicians choose their own tonic, and sounds have no key, so their pitch may move further.
         speed = 0.06 if item.source == "gtzan" or item.source.startswith("western") else 0.2
         versions = [clean, *(augmented(clean, RATE, rng, speed=speed) for _ in range(item.copies))]
@@ -87,76 +79,61 @@ def _versions(item: Item) -> list[Floats]:
 
 
 def _embedded(samples: Floats) -> Floats:
-    windows = [levelled(window) for window in consecutive_windows([samples])]
-    return musicnn.embed(np.array([window_mel(window) for window in windows if window is not None]))
+    spans = list(_RECIPE.spans(AudioArray(samples, RATE), full=True))
+    return _RECIPE.encode(spans) if spans else np.empty(0)
 
 
-def _rows(manifest: Path) -> Iterator[tuple[dict[str, str], Path]]:
-    with manifest.open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            yield row, manifest.parent / row["path"]
-
-
-def _file(path: Path, label: str, source: str, group: str, copies: int) -> Item:
-    name = f"{source}/{path.parent.name}/{path.name}"
-    return Item(name, label, source, group, copies, partial(read_audio, path, RATE), path)
+def _file(path: Path, is_music: bool, source: str, copies: int) -> Item:
+    return Item(f"{source}/{path.parent.name}/{path.name}", is_music, source, copies, partial(read_audio, path, RATE))
 
 
 def _labelled_music(data: Path) -> Iterator[Item]:
-    for row, path in _rows(data / "gtzan" / "filtered.csv"):
+    for row, path in manifest_rows(data / "gtzan" / "filtered.csv"):
         if row["split"] != "test":
-            yield _file(path, row["label"], "gtzan", row["artist"].casefold() or path.name, 4)
-    for row, path in _rows(data / "western" / "labels.csv"):
-        yield _file(path, row["label"], f"western/{row['source']}", row["artist"].casefold() or path.name, 4)
-    for row, path in _rows(data / "indian" / "labels.csv"):
-        yield _file(path, row["label"], f"indian/{row['source']}", row["group"], 10)
+            yield _file(path, True, "gtzan", 4)
+    for row, path in manifest_rows(data / "western" / "labels.csv"):
+        yield _file(path, True, f"western/{row['source']}", 4)
+    for row, path in manifest_rows(data / "indian" / "labels.csv"):
+        yield _file(path, True, f"indian/{row['source']}", 10)
 
 
 def _other_music(data: Path) -> Iterator[Item]:
-    melodies = sorted((data / "accompaniment").glob("*.opus"))
+    melodies, kits = sorted((data / "accompaniment").glob("*.opus")), sorted((data / "strokes").iterdir())
     for path in melodies:
-        yield _file(path, "hindustani", "lehra", path.stem.split("-")[0], 3)
-    for kit in sorted((data / "strokes").iterdir()):
+        yield _file(path, True, "lehra", 3)
+    for kit in kits:
         for number in range(20):
             name = f"tabla/{kit.name}/{number}"
-            yield Item(name, "hindustani", "tabla", kit.name, 2, partial(_tabla, name, kit, melodies))
-    # Few of the Hindustani clips have a drum and most Carnatic ones do, which must not be how they are told apart.
-    kits = sorted((data / "strokes").iterdir())
-    for number, (row, path) in enumerate(_rows(data / "indian" / "labels.csv")):
+            yield Item(name, True, "tabla", 2, partial(_tabla, name, kit, melodies))
+    for number, (row, path) in enumerate(manifest_rows(data / "indian" / "labels.csv")):
+        kit = kits[number % len(kits)]
         if row["label"] == "hindustani":
             name = f"with tabla/{path.name}"
-            load = partial(_with_tabla, name, path, kits[number % len(kits)])
-            yield Item(name, "hindustani", "ragaveda with tabla", row["group"], 3, load)
+            yield Item(name, True, "made concert", 3, partial(_with_tabla, name, path, kit))
         else:
             name = f"with northern accompanists/{path.name}"
-            load = partial(_with_northern_accompanists, name, path, kits[number % len(kits)], melodies)
-            yield Item(name, "hindustani", "made concert", row["group"], 3, load)
-    for make, label in ((demo.dance_loop, "electronic"), (demo.keyboard_piece, "classical")):
+            yield Item(name, True, "made concert", 3, partial(_with_northern_accompanists, name, path, kit, melodies))
+    for make in (demo.dance_loop, demo.keyboard_piece):
         for seed in range(1000, 1015):  # the demo and the tests use low seeds
-            name = f"made/{make.__name__}/{seed}"
-            yield Item(name, label, "made music", name, 1, partial(_made_music, make, seed))
+            yield Item(f"made/{make.__name__}/{seed}", True, "made music", 1, partial(synthesised, make, seed, 9))
 
 
 def _fragment_of(item: Item) -> Item:
-    """For the gate alone: a clip shorter than a window, which is repeated to fill one or sits in silence."""
-    name, label = f"fragment/{item.name}", NOT_MUSIC if item.label == NOT_MUSIC else UNLABELLED
-    return Item(name, label, f"{item.source} fragment", item.group, 1, partial(_fragment, name, item.load))
+    """A clip shorter than a span, which is repeated to fill one or sits in silence."""
+    name = f"fragment/{item.name}"
+    return Item(name, item.is_music, f"{item.source} fragment", 1, partial(_fragment, name, item.load))
 
 
 def _fragment(name: str, load: Callable[[], Floats]) -> Floats:
-    rng, samples = _rng(name), load()
+    rng, samples = generator(name), load()
     length = round(RATE * rng.uniform(1, 2.2))
     part = samples[rng.integers(max(1, len(samples) - length)) :][:length]
     return part if rng.random() < 0.7 else np.roll(np.pad(part, (0, 3 * RATE - len(part))), rng.integers(RATE // 2))
 
 
-def _made_music(make: Callable[..., Floats], seed: int) -> Floats:
-    return soxr.resample(make(9, seed=seed), demo.RATE, RATE)
-
-
 def _tabla(name: str, kit: Path, melodies: list[Path]) -> Floats:
     """A repeating pattern of random strokes, under a melody half of the time."""
-    rng, files = _rng(name), sorted(kit.glob("*/*"))
+    rng, files = generator(name), sorted(kit.glob("*/*"))
     pattern = [read_audio(files[i], RATE) for i in rng.integers(len(files), size=rng.integers(6, 17))]
     step = RATE * 60 / rng.uniform(80, 360)
     track = np.zeros(12 * RATE, np.float32)
@@ -172,22 +149,19 @@ def _tabla(name: str, kit: Path, melodies: list[Path]) -> Floats:
 def _with_tabla(name: str, path: Path, kit: Path) -> Floats:
     drums = _tabla(name, kit, [])
     melody = np.resize(read_audio(path, RATE), len(drums))
-    return melody + drums * melody.std() / drums.std() * _rng(name).uniform(0.25, 0.9)
+    return melody + drums * melody.std() / drums.std() * generator(name).uniform(0.25, 0.9)
 
 
 def _with_northern_accompanists(name: str, path: Path, kit: Path, melodies: list[Path]) -> Floats:
-    """A Carnatic clip slowed down, under tabla and harmonium or sarangi.
-
-    The Hindustani clips hold few concert voices, so without these every such voice would be called Carnatic.
-    """
-    rng, drums = _rng(name), _tabla(name, kit, [])
+    """A Carnatic clip slowed down, under tabla and harmonium or sarangi."""
+    rng, drums = generator(name), _tabla(name, kit, [])
     voice = np.resize(soxr.resample(read_audio(path, RATE), RATE, RATE * rng.uniform(1.1, 1.4)), len(drums))
     sustained = [melody for melody in melodies if melody.stem.startswith(("harmonium", "sarangi", "esraj"))]
     melody = np.resize(read_audio(sustained[rng.integers(len(sustained))], RATE), len(drums))
     return voice + sum(part * voice.std() / part.std() * rng.uniform(0.3, 0.7) for part in (drums, melody))
 
 
-def _unpacked(package: str) -> Path:
+def unpacked(package: str) -> Path:
     """A Debian package's files, fetched and unpacked in the cache. Nothing is installed."""
     folder = cache_dir("recipes", "debian") / package
     if not folder.exists():
@@ -197,7 +171,7 @@ def _unpacked(package: str) -> Path:
 
 
 def _matching(package: str, pattern: str) -> Iterator[tuple[Path, re.Match[str]]]:
-    folder = _unpacked(package)
+    folder = unpacked(package)
     for path in sorted(folder.rglob("*")):
         if not path.is_symlink() and (match := re.search(pattern, str(path.relative_to(folder)))):
             yield path, match
@@ -205,12 +179,11 @@ def _matching(package: str, pattern: str) -> Iterator[tuple[Path, re.Match[str]]
 
 def _real_noises(data: Path) -> Iterator[Item]:
     for path in sorted((data / "not-music").glob("*.opus")):
-        yield _file(path, NOT_MUSIC, "not-music", path.name, 6)
+        yield _file(path, False, "not-music", 6)
     for package, pattern in SOUND_PACKAGES.items():
         for path, _ in _matching(package, pattern):
             name = f"{package}/{path.parent.name}/{path.name}"
-            kind = re.sub(r"[\d.]+$", "", path.stem)
-            yield Item(name, NOT_MUSIC, package, kind, 4, partial(_strung_together, name, [path]))
+            yield Item(name, False, package, 4, partial(strung_together, name, [path]))
     for package, pattern in SPEECH_PACKAGES.items():
         speakers: dict[str, list[Path]] = {}
         for path, match in _matching(package, pattern):
@@ -218,12 +191,12 @@ def _real_noises(data: Path) -> Iterator[Item]:
         for speaker, paths in speakers.items():
             for number in range(min(8, len(paths))):
                 name = f"speech/{package}/{speaker}/{number}"
-                yield Item(name, NOT_MUSIC, f"{package} speech", speaker, 2, partial(_strung_together, name, paths))
+                yield Item(name, False, f"{package} speech", 2, partial(strung_together, name, paths))
 
 
-def _strung_together(name: str, paths: list[Path]) -> Floats:
+def strung_together(name: str, paths: list[Path]) -> Floats:
     """Six seconds of short sounds with pauses between them."""
-    rng, parts = _rng(name), []
+    rng, parts = generator(name), []
     longest_pause = rng.uniform(0.05, 1.2 if len(paths) == 1 else 0.3)
     while sum(map(len, parts)) < made_noises.LENGTH:
         try:
@@ -240,9 +213,9 @@ def _made_noises() -> Iterator[Item]:
     for make in (*made_noises.NOISES, made_noises.speech):
         for number in range(60):
             name = f"made/{make.__name__}/{number}"
-            yield Item(name, NOT_MUSIC, "made noise", name, 1, partial(_made_noise, make, name))
+            yield Item(name, False, "made noise", 1, partial(_made_noise, make, name))
 
 
 def _made_noise(make: Callable[[np.random.Generator], Floats], name: str) -> Floats:
-    sound = make(_rng(name))
+    sound = make(generator(name))
     return (0.5 * sound / np.abs(sound).max()).astype(np.float32)

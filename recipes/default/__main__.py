@@ -1,0 +1,57 @@
+"""Rebuild the built-in models `default` and `quick`.
+
+    python -m recipes.default [--data ../shared/data]
+
+The first run embeds the corpus, which takes some 25 minutes of one core; later ones take a minute.
+"""
+
+import argparse
+from pathlib import Path
+
+from recipes.default.corpus import items
+from recipes.default.features import RECIPES, embedded
+from recipes.default.model import Corpus, fit_builtin
+from taalash.models.locate import BUILTIN_FOLDER
+from taalash.training.train import with_card
+
+ENCODER_CREDITS = {
+    "musicnn": "Encoder: MSD musicnn, Pons and Serra 2019 (ISC licence).",
+    "whisper": "Encoder: Whisper tiny, Radford et al. 2022 (Apache licence).",
+}
+CREDITS = [
+    "GTZAN: Tzanetakis and Cook 2002; artists by Sturm; split by Kereliuk, Sturm and Larsen 2015. "
+    "Train and valid rows only.",
+    "Western clips: AllMusic genres (Panda et al. 2018), Emotify (Aljanaki et al.), "
+    "Million Song Dataset and Last.fm tags.",
+    "Indian art music: soha-18/RagaVeda, sgsharma2000/indian-raga-classifier, ckeshava/raga-classification, "
+    "MTG/IAM-tutorial-ismir22; tradition model-labelled from each collection's subject.",
+    "Concerts and stems: the IEMP North Indian Raga corpus (Clayton et al.), DAP-Lab/SPARC-chap5 and "
+    "DAP-Lab/dhrupad-bandish-segmentation.",
+    "Lehras: NavjotSinghMinhas/lehras. Thekas: N. Kodikal; Ahmad, Clayton and Eerola 2025; two practice apps. "
+    "Both model-labelled as hindustani. Made music stands for a little of electronic and classical.",
+    "The detector's other sounds: tyiannak/multimodalAnalysis, espeak-ng, made noise, and the Debian packages "
+    "ktuberling-data, lincity-ng-data, minetest-data, pocketsphinx-testdata, scratch, sound-theme-freedesktop and "
+    "tuxpaint-stamps-default.",
+]
+NOTES = [
+    "The held-out figure mixes all sources of real music; the manual gives each kind's.",
+    "Its ghazals are by three singers and its qawwalis by one, so it is never sure of either: their family answers.",
+    "musicnn learned from the Million Song Dataset, which may share artists with GTZAN.",
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    corpus = Corpus.of(embedded(items(parser.parse_args().data)))
+    sources = sorted({item.collection for item in corpus.items if item.part == "indian-songs"}, key=str.casefold)
+    songs = f"Indian songs, model-labelled from folders, file names, tags and titles: {', '.join(sources)}."
+    for name, recipe in RECIPES.items():
+        credits = [*(ENCODER_CREDITS[encoder.kind] for encoder in recipe.encoders), *CREDITS, songs]
+        model = with_card(fit_builtin(corpus, recipe), name, credits=credits, notes=NOTES)
+        model.save(BUILTIN_FOLDER / f"{name}.taalash", overwrite=True)
+        print(name, model.card["figures"], model.card["calibration"], model.card["training"]["settings"])
+
+
+if __name__ == "__main__":
+    main()

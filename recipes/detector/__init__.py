@@ -1,0 +1,1 @@
+"""The music detector `music-gate-1`."""

@@ -1,0 +1,91 @@
+"""A model's "none of these": one more logit, for music that is likelier to be a built-in genre unlike its classes.
+
+A softmax over a few classes is sure of one of them whatever is played. The built-in model's exemplars stand for all
+other music, so that nobody has to collect any. The logit never changes the order of the labels.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from taalash.core.arrays import Floats, Ints, softmax
+from taalash.core.graphs import GraphBuilder
+from taalash.encoders.recipe import Recipe
+from taalash.genre.model import Model, load_model
+from taalash.theory import genres
+from taalash.training.exemplars import Exemplars
+from taalash.training.extend import probe_of
+from taalash.training.projection import AXES_AN_ENCODER
+
+_SAMPLE_A_CLASS = 30
+# A built-in genre that gets this share of a class's probability is that class's kind of music, and not other music.
+_RESEMBLANCE = 0.1
+
+
+def reference_for(recipe: Recipe) -> Model | None:
+    """The best built-in model whose encoders the recipe has."""
+    if recipe.columns or "musicnn" not in recipe.slices:
+        return None
+    return load_model("default" if any(encoder.kind == "whisper" for encoder in recipe.encoders) else "quick")
+
+
+def sample(features: Floats, labels: Ints, earlier: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Arrays for the model file: some recordings of each class, with the `earlier` sample of a model being extended."""
+    features = np.vstack([earlier.get("sample_features", features[:0]), features])
+    labels = np.concatenate([earlier.get("sample_labels", labels[:0]), labels])
+    classes = (np.flatnonzero(labels == label) for label in np.unique(labels))
+    most = AXES_AN_ENCODER if len(labels) <= AXES_AN_ENCODER else _SAMPLE_A_CLASS  # extending refits a small model
+    rows = np.concatenate([own[:: math.ceil(len(own) / most)] for own in classes])
+    return {"sample_features": features[rows].astype(np.float32), "sample_labels": labels[rows]}
+
+
+def with_background(
+    network: bytes,
+    recipe: Recipe,
+    labels: Sequence[str],
+    arrays: Mapping[str, NDArray[Any]],
+    temperature: float,
+    reference: Model,
+) -> bytes:
+    """The network with the added logit. `arrays` holds its `sample`."""
+    probe, named = probe_of(reference), arrays["sample_labels"] < len(labels)
+    truth = arrays["sample_labels"][named]
+    read = np.concatenate([np.r_[recipe.slices[name]] for name in reference.encoder_ids])
+    points = probe.projection(arrays["sample_features"][named][:, read])
+    probabilities = softmax(probe.logits(points))
+    shares = np.max([probabilities[truth == label].mean(axis=0) for label in np.unique(truth)], axis=0)
+    unlike = [
+        column
+        for column, genre in enumerate(reference.labels)
+        if shares[column] < _RESEMBLANCE
+        and not any(genres.is_within(label, genre) or genres.is_within(genre, label) for label in labels)
+    ]
+    if not unlike:
+        return network
+    first, width = probe.exemplars.classes, probe.exemplars.classes + truth.max() + 1
+    offsets = np.concatenate([probe.offsets, np.full(width - first, probe.offsets.max())])
+    probe = replace(probe, exemplars=replace(probe.exemplars, classes=width), offsets=offsets)
+    probe = probe.joined(Exemplars.of(points, first + truth, np.arange(len(truth)), width))
+    alike = [*np.flatnonzero(shares >= _RESEMBLANCE), *(first + np.unique(truth))]
+
+    inner = onnx.compose.add_prefix(onnx.load_model_from_string(network), "inner/", rename_inputs=False)
+    graph = GraphBuilder()
+    add, rivals = graph.add, probe.add_to(graph, graph.add("Gather", "features", read, axis=1))
+    outside, inside = (
+        add("ReduceLogSumExp", add("Gather", rivals, side, axis=1), axes=[1]) for side in (unlike, alike)
+    )
+    own = add("ReduceLogSumExp", add("Div", "inner/logits", [temperature]), axes=[1])
+    other = add("Mul", add("Add", own, add("Sub", outside, inside)), [temperature])
+    count = inner.graph.output[0].type.tensor_type.shape.dim[1].dim_value + 1
+    outer = onnx.load_model_from_string(
+        graph.build({}, {"logits": (add("Concat", "inner/logits", other, axis=1), count)})
+    )
+    inner.graph.node.extend(outer.graph.node)
+    inner.graph.initializer.extend(outer.graph.initializer)
+    inner.graph.output[0].CopyFrom(outer.graph.output[0])
+    return bytes(inner.SerializeToString())
