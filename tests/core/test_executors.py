@@ -136,3 +136,10 @@ def test_a_script_without_a_guard_runs_once_and_its_busy_workers_die_with_it(tmp
             with suppress(psutil.NoSuchProcess):
                 worker.kill()
         assert started.stdout.read() == b""
+
+
+def test_workers_serve_one_map_after_another():
+    with closing(Workers(pickle.dumps(misbehave))) as workers:
+        first, second = (dict(workers.map(["pid"], timeout=60)) for _ in range(2))
+    assert first == second
+    assert not psutil.pid_exists(first["pid"])

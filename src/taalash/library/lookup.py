@@ -1,14 +1,16 @@
 """Genres for another program's files: a person's label if there is one, else the model's answer."""
 
+import pickle
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from functools import partial
+from pathlib import Path
 
 from taalash.audio import AudioFile
 from taalash.audio.identity import recording_key
 from taalash.core.errors import AudioError
-from taalash.core.executors.processes import map_in_processes
+from taalash.core.executors.processes import Workers
 from taalash.core.results import Result
+from taalash.encoders.summary import Summary
 from taalash.genre.model import Model, ModelLike, load_model
 from taalash.library import labels
 from taalash.library.library import Library
@@ -23,22 +25,26 @@ class GenreLookup:
         self.library = library or Library()
         self._model = self.library.model() if model is None else load_model(model)
         self._model.prepare()
+        # Kept between calls: an import asks for one album at a time. They end with this process.
+        self._workers = Workers(pickle.dumps(partial(_analyse, self._model)))
 
     def verdicts(self, paths: Iterable[str]) -> Iterator[tuple[str, Verdict | AudioError]]:
-        """Each file with its own verdict, or why it cannot be read, in any order."""
-        analyse = partial(_analyse, self._model)
-        with closing(map_in_processes(analyse, paths, timeout=ScanOptions.timeout)) as outcomes:
-            for path, outcome in outcomes:
-                if isinstance(outcome, AudioError):
-                    yield path, AudioError(outcome.cause, path)
-                    continue
-                key, result = outcome
-                if label := labels.given(self.library.folder, path, key):
-                    yield path, Verdict.given(label, result.scores)
-                else:
-                    yield path, Verdict.of(result)
+        """Each file with its own verdict, or why it cannot be read, in any order. A scanned one is not decoded."""
+        files = list(paths)
+        scanned = self.library.summaries([*map(Path, files)], self._model.recipe)
+        items = ((path, scanned.get(Path(path))) for path in files)
+        for (path, _), outcome in self._workers.map(items, timeout=ScanOptions.timeout):
+            if isinstance(outcome, AudioError):
+                yield path, AudioError(outcome.cause, path)
+                continue
+            key, result = outcome
+            if label := labels.given(self.library.folder, path, key):
+                yield path, Verdict.given(label, result.scores)
+            else:
+                yield path, Verdict.of(result)
 
 
-def _analyse(model: Model, path: str) -> tuple[str, Result]:
+def _analyse(model: Model, item: tuple[str, Summary | None]) -> tuple[str, Result]:
+    path, summary = item
     with AudioFile(path) as file:
-        return recording_key(file), model.analyse(file).result
+        return recording_key(file), model.answer(summary or model.summarise(file))

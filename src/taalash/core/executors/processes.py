@@ -13,7 +13,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from taalash.core.errors import AudioError, SetupError
@@ -141,6 +141,23 @@ class Workers:
         worker.stop()
         self._living.discard(worker)
 
+    def map(
+        self, items: Iterable[Item], *, workers: int | None = None, timeout: float | None = None
+    ) -> Generator[tuple[Item, Any]]:
+        """Yield each item with its outcome or its `AudioError`, in any order. The processes stay for the next call."""
+        count = workers or core_count()
+        threads = ThreadPoolExecutor(count)
+        try:
+            for item, future in as_finished(
+                lambda item: threads.submit(outcome_of, self.call, item, timeout), items, in_flight=lambda: 2 * count
+            ):
+                yield item, future.result()
+        except BaseException:
+            self.close()  # or the threads would wait for the items in flight
+            raise
+        finally:
+            threads.shutdown(cancel_futures=True)
+
     def release_idle(self) -> None:
         """Stop the processes that are not at work. Others start if they are needed again."""
         with self._lock:
@@ -163,13 +180,5 @@ def map_in_processes(
     timeout: float | None = None,
 ) -> Generator[tuple[Item, Outcome | AudioError]]:
     """Yield each item with its outcome, in any order. `timeout` is in seconds an item."""
-    count = workers or core_count()
-    children, threads = Workers(pickle.dumps(function)), ThreadPoolExecutor(count)
-    try:
-        for item, future in as_finished(
-            lambda item: threads.submit(outcome_of, children.call, item, timeout), items, in_flight=lambda: 2 * count
-        ):
-            yield item, future.result()
-    finally:
-        children.close()
-        threads.shutdown(cancel_futures=True)
+    with closing(Workers(pickle.dumps(function))) as children:
+        yield from children.map(items, workers=workers, timeout=timeout)
