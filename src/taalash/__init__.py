@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from taalash.core.errors import TaalashError as TaalashError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that classifying does not wait for what only training needs.
 _HOMES = {
