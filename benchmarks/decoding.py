@@ -76,17 +76,21 @@ def _bytes_read() -> int:
     return int(Path("/proc/self/io").read_text().split()[1])
 
 
-def main() -> None:
-    song = songs(parser(__doc__).parse_args().data, 1)[0]
-    files = {
+def recordings(data: Path) -> dict[str, Path]:
+    song = songs(data, 1)[0]
+    return {
         "A four-minute MP3": song,
         "An hour of FLAC": long_copy(song, "hour.flac", "flac", "flac"),
         "An hour of M4A": long_copy(song, "hour.m4a", "ipod", "aac"),
         "An hour of MKV video": long_copy(song, "hour.mkv", "matroska", "ac3", picture=True),
     }
+
+
+def main() -> None:
+    files = recordings(parser(__doc__).parse_args().data)
     print("| File | Size | Key | 12 excerpts | Whole |\n|---|---|---|---|---|")
     for name, path in files.items():
-        cells = [cost(path, recording_key), cost(path, excerpts), cost(path, whole) if path == song else ""]
+        cells = [cost(path, recording_key), cost(path, excerpts), cost(path, whole) if path.suffix == ".mp3" else ""]
         print(f"| {name} | {path.stat().st_size / 1e6:.0f} MB | {' | '.join(cells)} |")
 
 

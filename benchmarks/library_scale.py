@@ -33,8 +33,11 @@ def watched_scan(folder: Path, model: str, home: str) -> tuple[float, float, dic
 
 
 def main() -> None:
-    options = parser(__doc__).parse_args()
-    clips, root = sorted((options.data / "gtzan").glob("*/*.mp3")), cache_dir("benchmarks", "cuts")
+    arguments = parser(__doc__)
+    arguments.add_argument("--clips", type=int, default=1000, help="files in the smaller scan, a tenth of the larger")
+    options = arguments.parse_args()
+    clips = sorted((options.data / "gtzan").glob("*/*.mp3"))[: options.clips]
+    root = cache_dir("benchmarks", f"cuts-{len(clips)}")
     for cut in range(10):
         for clip in clips:
             recut(clip, root / str(cut) / clip.parent.name / f"{clip.stem}.{cut}.mp3", cut / 10, 0.1)
