@@ -17,6 +17,8 @@ from benchmarks.web_common import chromium, milliseconds, served
 from taalash import load_model
 from taalash.library import Library
 from taalash.library.queries import open_index
+from taalash.library.track import album_id
+from taalash.theory.genres import family_of
 
 REPEATS = 5
 
@@ -28,20 +30,24 @@ def fill_index(library: Library, count: int) -> None:
         for number, shares in enumerate(rng.dirichlet(np.full(len(genres), 0.1), count), start=1):
             names = f"track {number}", f"artist {number // 100}", f"album {number // 10}"
             path, genre = "/music/{1}/{2}/{0}.mp3".format(*names), genres[shares.argmax()]
-            tala = ("teentaal", rng.uniform(40, 300)) if genre == "hindustani" else (None, None)
-            answer = ("ok", genre) if shares.max() > 0.5 else ("unsure", None)
-            index.execute(
-                "INSERT INTO tracks (id, path, name, volume, recording, duration, title, artist, album, words, "
-                "status, prediction, confidence, tala, tempo) VALUES (?, ?, x'', x'', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (
-                    *(number, path.encode(), rng.bytes(32).hex(), rng.uniform(120, 600), *names),
-                    *(" ".join([path, *names]), *answer, shares.max(), *tala),
-                ),
-            )
-            scores = json.dumps(dict(zip(genres, shares.round(8).tolist(), strict=True)))
-            index.execute("INSERT INTO analyses VALUES (?, '', 'music', ?, zeroblob(2696), NULL)", (number, scores))
+            is_sure, is_hindustani = shares.max() > 0.5, genre == "hindustani"
+            row = {
+                **{"id": number, "path": path.encode(), "name": b"", "volume": b"", "recording": rng.bytes(32).hex()},
+                **dict(zip(("title", "artist", "album"), names, strict=True)),
+                **{"album_id": album_id(path, names[2]), "words": " ".join([path, *names])},
+                **{"duration": rng.uniform(120, 600), "status": "ok" if is_sure else "unsure", "guess": genre},
+                **{"prediction": genre if is_sure else None, "family": family_of(genre), "confidence": shares.max()},
+                **({"tala": "teentaal", "tempo": rng.uniform(40, 300)} if is_hindustani else {}),
+            }
+            index.execute(f"INSERT INTO tracks ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+            result = json.dumps({"scores": dict(zip(genres, shares.round(8).tolist(), strict=True))})
+            index.execute("INSERT INTO analyses VALUES (?, 'genre', '', ?)", (number, result))
+            index.execute("INSERT INTO embeddings VALUES (?, 'musicnn', zeroblob(2696))", (number,))
             index.execute("INSERT INTO points VALUES (?, ?)", (number, rng.bytes(200)))
-        index.execute("INSERT INTO labels SELECT recording, 'thumri', path, artist, '' FROM tracks WHERE id % 50 = 0")
+        index.execute(
+            "INSERT INTO labels (recording, is_former, genre, genre_origin, path, artist, given) "
+            "SELECT recording, 0, 'thumri', 'user', path, artist, '' FROM tracks WHERE id % 50 = 0"
+        )
 
 
 def until_changed(page: Page, selector: str, action: Callable[[], object]) -> float:
@@ -63,12 +69,13 @@ def one_visit(page: Page) -> dict[str, float]:
         page.press("#page", "Enter")
 
     steps = {
-        "Open the library": ("[name=tala]", click('a[href="#library"]')),
+        "Open the library": ("[name=tala]", click("[data-page=library]")),
         "Go to the last page": ("#tracks", last_page),
         "Filter by genre": ("#tracks", lambda: page.select_option("[name=genre]", "hindustani")),
         "Search, with the 0.2 s pause after typing": ("#tracks", lambda: page.fill("[name=text]", "artist 77")),
         "Similar tracks": ("#tracks", click("#tracks li:first-child button.plain")),
-        "Open the least certain track": ("#pupil-name", click('a[href="#teach"]')),
+        "List the albums": ("#tracks", lambda: page.select_option("[name=view]", "albums")),
+        "Open the least certain track": ("#pupil-name", click("[data-page=teach]")),
         "Give a label and see the next track": ("#pupil-name", lambda: page.keyboard.press("1")),
     }
     return {name: until_changed(page, *step) for name, step in steps.items()}

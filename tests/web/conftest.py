@@ -1,20 +1,33 @@
+import os
 import shutil
 import socket
 import tempfile
 import threading
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
+import numpy as np
 import pytest
+from playwright.sync_api import expect
 
+from benchmarks.web_common import chromium
+from taalash import demo
+from taalash.audio import read_audio
 from taalash.library import Library
+from taalash.library.places import Stamp
+from taalash.library.queries import open_index
 from taalash.tala.render import render_theka
 from taalash.web.app import create_app
 from taalash.web.server import listen, server_for
 from taalash.web.settings import Settings
-from tests.media import save
+from tests.conftest import DATA
+from tests.media import noise, save
+from tests.web.lesson import make_lesson
 
+MODEL = "quick"
+RATE = demo.RATE
 MARKUP = "<img src=x onerror=alert(1)>"
 FORM_START = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.wav"\r\n\r\n'
 
@@ -61,13 +74,34 @@ def eventually(condition, seconds=120):
     return outcome
 
 
-def finished_job(client):
-    return eventually(lambda: (job := client.get("/api/job").json())["state"] != "running" and job)
+def finished_job(client, address="/api/job"):
+    return eventually(lambda: (job := client.get(address).json())["state"] != "running" and job)
+
+
+def clip(kind, number=0, seconds=9):
+    """`light` or `rock` music, `speech`, or `rupak`: a real recording where the data is there, else a made one."""
+    if DATA.is_dir():
+        real = {
+            "light": f"indian-songs/bhajan/bhajan-{number + 2:03}.opus",
+            "rock": f"western/rock/rock-{number:02}.opus",
+            "rupak": "tala/rupak/tablamachine-02.opus",
+        }
+        names = [real[kind]] if kind in real else [f"not-music/speech-{n:02}.opus" for n in range(1, 9)]
+        return np.concatenate([read_audio(DATA / name, RATE) for name in names])[: seconds * RATE]
+    if kind == "rupak":
+        return render_theka("rupak", seconds=seconds, sample_rate=RATE, seed=5).samples
+    made = {"light": demo.keyboard_piece, "rock": demo.dance_loop}
+    return made[kind](seconds, seed=number) if kind in made else noise(seconds, RATE)
 
 
 @pytest.fixture(scope="session")
 def theka():
     return render_theka("jhaptaal", matras_per_minute=150, seconds=20, seed=5)
+
+
+@pytest.fixture(scope="session")
+def lesson(tmp_path_factory):
+    return make_lesson(tmp_path_factory.mktemp("lesson"))
 
 
 @pytest.fixture(scope="session")
@@ -87,8 +121,40 @@ def music(made_classes, theka, tmp_path_factory):
 def scanned(music, tmp_path_factory):
     """A library of `music`. Do not change it."""
     library = Library(tmp_path_factory.mktemp("library"))
-    library.scan(music)
+    library.scan(music, MODEL)
     return library
+
+
+@pytest.fixture(scope="session")
+def albums(tmp_path_factory):
+    """Tagged MP3s: `Mehfil/0.mp3` to 3, whose genre is Lucknow gharana, and `Loud/0.mp3` to 2, which have none."""
+    root = tmp_path_factory.mktemp("albums")
+    for album, kind, count, genre in (("Mehfil", "light", 4, {"genre": "Lucknow gharana"}), ("Loud", "rock", 3, {})):
+        for number in range(count):
+            tags = {"title": f"{album} song {number}", "artist": f"{album} {number % 2}", "album": album, **genre}
+            save(root / album / f"{number}.mp3", clip(kind, number), RATE, tags=tags)
+    return root
+
+
+@pytest.fixture(scope="session")
+def scanned_albums(albums, tmp_path_factory):
+    """A library of `albums`. Do not change it."""
+    library = Library(tmp_path_factory.mktemp("library"))
+    library.scan(albums, MODEL)
+    return library
+
+
+@pytest.fixture
+def collection(albums, scanned_albums, tmp_path):
+    """A library and its folder of `albums`, both of which a test may change. Its copies need no decoding."""
+    library = Library(shutil.copytree(scanned_albums.folder, tmp_path / "library"))
+    folder = shutil.copytree(albums, tmp_path / "music")
+    with open_index(library.folder) as index:
+        for track in scanned_albums.find():
+            path = folder / Path(track.path).relative_to(albums)
+            moved = (os.fsencode(path), *Stamp.of(path), track.id)
+            index.execute("UPDATE tracks SET path = ?, size = ?, modified = ?, changed = ? WHERE id = ?", moved)
+    return library, folder
 
 
 @pytest.fixture
@@ -110,3 +176,33 @@ def temporary_folder(tmp_path, monkeypatch):
     (tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
     return tmp_path / "temporary"
+
+
+@pytest.fixture(scope="package")
+def browser(music):
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium")
+    microphone = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={music / 'dance0.wav'}"]
+    with chromium(*microphone) as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page. Any script error, policy violation or request to another address fails the test."""
+    context = browser.new_context(permissions=["microphone"])
+    faults = []
+
+    def opened(client, name, *, errors=()):
+        home = str(client.base_url).rstrip("/")
+        page = context.new_page()
+        page.on("pageerror", lambda error: any(e in error.message for e in errors) or faults.append(error.message))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda sent: sent.url.removeprefix("blob:").startswith(home) or faults.append(sent.url))
+        page.goto(f"{home}/#{name}")
+        expect(page.locator("#version")).to_contain_text("taalash")
+        return page
+
+    yield opened
+    context.close()
+    assert not faults

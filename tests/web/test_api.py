@@ -12,13 +12,16 @@ import psutil
 import pytest
 
 import taalash
-from taalash.audio import AudioPipe, write_audio
+from taalash.audio import AudioPipe, read_audio, write_audio
 from taalash.evaluation import folds as folding
 from taalash.evaluation.teach import teach
+from taalash.library import Library
 from taalash.library.queries import open_index
 from taalash.models.memory import recognise
 from taalash.web import playback
-from tests.web.conftest import MARKUP, begin_upload, eventually, finished_job, ids, post, serving
+from taalash.web.keys import keyed_labels
+from tests.media import save
+from tests.web.conftest import MARKUP, MODEL, begin_upload, eventually, finished_job, ids, post, serving
 
 
 def seconds_of(content):
@@ -32,7 +35,7 @@ def names(response):
 
 @pytest.mark.parametrize(("address", "call"), [("/api/classify", "classify"), ("/api/tala", "find_tala")])
 def test_an_upload_gets_the_row_of_the_python_call(client, music, temporary_folder, address, call):
-    row = getattr(taalash, call)(music / "theka.aiff").to_dict()
+    row = getattr(taalash, call)(music / "theka.aiff", *[MODEL] * (call == "classify")).to_dict()
     answer = post(client, address, music / "theka.aiff", "../../राग.mp3")
     assert answer.json() == json.loads(json.dumps(row | {"path": "../../राग.mp3"}))
     assert not list(temporary_folder.iterdir())
@@ -87,7 +90,8 @@ def test_tracks_are_filtered_paged_and_saved_as_a_playlist(client, music, scanne
     page = client.get("/api/tracks?text=keyboard&limit=2&offset=1")
     assert (page.json()["total"], names(page)) == (4, ["keyboard1.wav", "keyboard2.wav"])
     assert names(client.get("/api/tracks?status=error")) == ["broken.mp3"]
-    assert client.get("/api/library").json() == {"tracks": 11, "genres": scanned.genres(), "talas": scanned.talas()}
+    counts = {"genres": scanned.genres(), "families": scanned.families(), "talas": scanned.talas()}
+    assert client.get("/api/library").json() == {"tracks": 11, **counts}
     lines = client.get("/api/playlist?text=keyboard").text.splitlines()
     assert lines[2::2] == [str(music / f"keyboard{number}.wav") for number in range(4)]
 
@@ -110,10 +114,53 @@ def test_a_track_is_served_in_ranges_and_converted_if_need_be(client, music, sca
     assert client.get(address, headers={"Range": "bytes=99999999-"}).status_code == 416
 
 
+@pytest.mark.parametrize(("rate", "media_type"), [(44_100, "audio/mp4"), (16_000, "audio/mp4"), (8_000, "audio/flac")])
+def test_a_repacked_mp3_holds_the_same_sound_at_the_same_times(client, theka, tmp_path, rate, media_type):
+    path = save(tmp_path / "theka.mp3", theka.samples, theka.sample_rate, to_rate=rate, bit_rate=32_000)
+    assert not post(client, "/api/waveform", path).json()["browser_seeks"]
+    answer = post(client, "/api/convert?repack=true", path)
+    (tmp_path / "repacked").write_bytes(answer.content)
+    before, after = (read_audio(file, 4000)[:76_000] for file in (path, tmp_path / "repacked"))
+    assert answer.headers["content-type"] == media_type
+    assert after == pytest.approx(before, abs=0.01)
+
+
+def test_tags_are_written_only_as_they_were_previewed(collection):
+    library, folder = collection
+    library.label(folder / "Loud", genre="qawwali")
+    before = {path: path.read_bytes() for path in folder.rglob("*.mp3")}
+    with serving(library) as client:
+        client.post("/api/tags/preview?genre=qawwali").raise_for_status()
+        preview = finished_job(client, "/api/tags")
+        assert preview["counts"] == {"would write": 3}
+        write, plan = "/api/tags/write?genre=qawwali", {"plan": preview["plan"]}
+        assert client.post(write).status_code == 422
+        assert client.post(write, json=plan, headers={"Origin": "http://other.test"}).status_code == 403
+        assert client.post(write, json=plan | {"more": "a" * 20_000}).status_code == 413
+        library.label(folder / "Mehfil" / "0.mp3", genre="qawwali", tala="dadra")
+        client.post(write, json=plan).raise_for_status()
+        assert "nothing was written" in finished_job(client, "/api/tags")["error"]
+        assert "taalash serve FOLDER" in client.post("/api/scan").json()["detail"]
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_label_keeps_its_key_while_others_come_and_go(tmp_path):
+    def keys(*own):
+        keyed = keyed_labels(tmp_path / "keys.json", {"forms": ["kajri"]}, own)["forms"]
+        return {one["label"]: one["key"] for one in keyed}
+
+    assert keys("zila", "other") == {"kajri": "1", "zila": "2", "other": "x"}
+    assert keys("alap", "zila") == {"kajri": "1", "zila": "2", "alap": "3", "other": "x"}
+    assert keys("hori", "alap") == {"kajri": "1", "alap": "3", "hori": "4", "other": "x"}
+    crowded = keys("alap", *(f"form {number}" for number in range(40)))
+    assert (crowded["alap"], crowded["form 39"]) == ("3", None)
+    assert len(set(crowded.values())) == 37  # every key once, and None
+
+
 def test_old_conversions_make_room(home, music, monkeypatch):
     monkeypatch.setattr(playback, "_KEPT_BYTES", 0)
     monkeypatch.setattr(playback, "_FRESH_SECONDS", -1)
-    kept = [playback.convert_and_keep(str(music / name)) for name in ("dance0.wav", "dance1.wav")]
+    kept = [playback.convert_and_keep(playback.Recording(str(music / name))) for name in ("dance0.wav", "dance1.wav")]
     assert [path.exists() for path in kept] == [False, True]
 
 
@@ -140,7 +187,7 @@ def test_only_the_audio_of_indexed_files_is_served(library, music, tmp_path):
 def test_labels_survive_a_rescan_and_teach_a_model(library, music):
     number = ids(library)
     with serving(library) as client:
-        assert "two labels with 3 recordings" in client.post("/api/models").json()["detail"]
+        assert "a label with 3 recordings" in client.post("/api/models?extend=true").json()["detail"]
         assert client.put(f"/api/tracks/{number['dance0.wav']}/label", json={"label": "=1+1"}).status_code == 422
         given = {f"{kind}{n}.wav": label for kind, label in (("dance", "Kawali"), ("keyboard", "धुन")) for n in range(3)}
         for name, label in (given | {"theka.aiff": "lone", f"{MARKUP}.wav": "wrong"}).items():
@@ -154,7 +201,7 @@ def test_labels_survive_a_rescan_and_teach_a_model(library, music):
         assert client.post("/api/models").status_code == 409
         client.delete("/api/job")
         assert finished_job(client)["state"] == "stopped"
-        assert [model["name"] for model in client.get("/api/models").json()] == ["default", "indian"]
+        assert [model["name"] for model in client.get("/api/models").json()] == sorted({"default", "indian", MODEL})
 
         name = client.post("/api/models").json()["model"]
         assert finished_job(client)["state"] == "done"
@@ -190,15 +237,18 @@ def test_a_report_scores_each_artist_with_a_model_that_never_heard_them(library,
     assert (card["training"]["recordings"], card["figures"]["n"]) == (8, 8)
 
 
-def test_the_command_serves_a_model_and_leaves_nothing_running(home, music, cli):
-    command = [sys.executable, "-m", "taalash", "serve", "--port", "0", "-m", "indian"]
+def test_the_command_scans_and_serves_a_model_and_leaves_nothing_running(home, music, cli):
+    assert "no such folder" in cli("serve", music / "away", status=2).stderr
+    command = [sys.executable, "-m", "taalash", "serve", music / "dance0.wav", "--port", "0", "-m", MODEL]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = server.stderr.readline().split()[3]
             assert address.startswith("http://127.0.0.1:")
             with httpx.Client(base_url=address, timeout=120, trust_env=False) as client:
                 scores = post(client, "/api/classify", music / "keyboard0.wav").json()["scores"]
-            assert set(scores) == set(taalash.load_model("indian").labels)
+                assert finished_job(client, "/api/scan")["counts"]["decoded"] == 1
+                assert Library().model_name == MODEL  # an empty library has no model of its own to keep
+            assert scores == taalash.classify(music / "keyboard0.wav", MODEL).scores
             assert "try another --port" in cli("serve", "--port", str(httpx.URL(address).port), status=2).stderr
             workers = psutil.Process(server.pid).children()
             unfinished = begin_upload(client, 1000)

@@ -1,17 +1,23 @@
 """`taalash serve`."""
 
+import os
 from contextlib import suppress
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from taalash.cli.library_scan import chosen_model
 from taalash.cli.messages import say
 from taalash.cli.options import EncoderFoldersOption
-from taalash.core.errors import SetupError
+from taalash.core.errors import SetupError, UsageError
 
 
 def serve(
+    folders: Annotated[
+        list[Path] | None, typer.Argument(help="Folders to scan while serving.", readable=False, show_default=False)
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     model: Annotated[
         str | None, typer.Option("--model", "-m", metavar="MODEL", help="For uploads; by default, the library's.")
@@ -29,17 +35,21 @@ def serve(
     """Start the web page and its HTTP API."""
     if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
         raise SetupError("the web page needs the extra `web`: in the taalash checkout, run pip install '.[web]'")
-    from taalash.genre.model import load_model
+    from taalash.library import Library
+    from taalash.library.places import roots_of
     from taalash.web.app import create_app
     from taalash.web.server import address, listen, server_for
     from taalash.web.settings import Settings, token_for
 
-    settings = Settings(token=token_for(host, token), max_upload_mb=max_upload_mb)
-    loaded = None if model is None else load_model(model, encoder_folders=encoder or ())
-    app = create_app(model=loaded, settings=settings)
+    roots = tuple(roots_of(folders or ()))
+    for root in roots:
+        if not os.path.exists(root):
+            raise UsageError("there is no such folder or file; if it is on a drive, is that mounted?", root)
+    settings, library = Settings(token=token_for(host, token), folders=roots, max_upload_mb=max_upload_mb), Library()
     with listen(host, port) as listener, suppress(KeyboardInterrupt):
+        app = create_app(library=library, model=chosen_model(library, model, encoder), settings=settings)
         page = address(host, listener.getsockname()[1], settings.token)
         say(f"taalash is at {page} (Ctrl-C stops it)")
         if open_page:
-            typer.launch(page)
+            typer.launch(f"{page}#library" if roots else page)
         server_for(app).run([listener])

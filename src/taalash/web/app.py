@@ -14,7 +14,7 @@ from taalash.genre.model import ModelLike, load_model
 from taalash.library import Library
 from taalash.web.guard import Guard
 from taalash.web.responses import explain_errors
-from taalash.web.routes import identify, teach
+from taalash.web.routes import identify, tagging, teach, training
 from taalash.web.routes import library as library_routes
 from taalash.web.schemas import refusals
 from taalash.web.services import Services
@@ -29,12 +29,14 @@ def create_app(
 ) -> FastAPI:
     """The page and the API for `library`. Uploads are answered by `model`, or else by the library's own."""
     library = library or Library()
-    services = Services(library, library.model() if model is None else load_model(model), settings)
+    services = Services(library, None if model is None else load_model(model), settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         try:
-            await services.decoding.run(services.hearing.warm_up)
+            await services.decoding.run(services.workers.warm_up)
+            if settings.folders:
+                await services.reading.run(services.scan)
             yield
         finally:
             services.close()
@@ -51,7 +53,7 @@ def create_app(
     app.state.services = services
     app.add_middleware(Guard, settings=settings)
     explain_errors(app)
-    for part in (identify, library_routes, teach):
+    for part in (identify, library_routes, tagging, teach, training):
         app.include_router(part.router, prefix="/api", responses=refusals(401, 403, 422, 503))
 
     @app.get("/", include_in_schema=False)

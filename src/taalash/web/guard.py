@@ -10,12 +10,14 @@ from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from taalash.theory.talas import MAX_FILE_BYTES
 from taalash.web.responses import refusal
 from taalash.web.settings import Settings, is_loopback
 
 _COOKIE = "taalash_token"
 _HOST = re.compile(r"(?:\[([0-9a-f:]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
 _SMALL_BODY = 16_384
+_UPLOADS = ("/api/classify", "/api/tala", "/api/waveform", "/api/convert")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -66,9 +68,10 @@ class Guard:
         return refusal(401, cause, {"WWW-Authenticate": "Bearer"})
 
     def _limit(self, scope: Scope) -> tuple[int, str]:
-        """The most bytes that a body may have, and what to say beyond them. Only uploads are posted."""
-        if scope["method"] != "POST":
-            return _SMALL_BODY, f"the request is larger than the limit of {_SMALL_BODY} bytes"
+        """The most bytes that a body may have, and what to say beyond them."""
+        if scope["method"] != "POST" or not scope["path"].endswith(_UPLOADS):
+            limit = MAX_FILE_BYTES if scope["path"].endswith("/api/thekas") else _SMALL_BODY
+            return limit, f"the request is larger than the limit of {limit} bytes"
         megabytes = self.settings.max_upload_mb
         return megabytes * 10**6 + _SMALL_BODY, f"the upload is larger than the limit of {megabytes} MB"
 

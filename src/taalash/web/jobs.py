@@ -1,12 +1,11 @@
-"""The one long job that may run: training, or scoring the library with another model."""
+"""Long work in a process of its own: training, changing the model, scanning and tagging."""
 
 import os
 import pickle
 import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
@@ -14,16 +13,18 @@ from starlette.exceptions import HTTPException
 from taalash.core.errors import TaalashError
 from taalash.core.executors.processes import Crashed, Worker
 from taalash.core.progress import Progress
-from taalash.library import Library
 
 _NICENESS = 7  # enough for requests to come first, while a busy machine still leaves the job a share
+Kind: TypeAlias = Literal["train", "use", "scan", "preview", "write", "undo"]
+# It is pickled, and returns the fields of `Job` that tell its outcome.
+Work: TypeAlias = Callable[[Progress], dict[str, Any]]
 
 
 class Job(BaseModel):
     """Where the latest job stands."""
 
     state: Literal["idle", "running", "done", "failed", "stopped"] = "idle"
-    kind: Literal["train", "use"] | None = None
+    kind: Kind | None = None
     model: str | None = None
     stage: str = ""
     done: int = 0
@@ -32,40 +33,51 @@ class Job(BaseModel):
     stale: int = Field(
         default=0, description="After `use`: the tracks that keep an older answer until they are scanned."
     )
+    counts: dict[str, int] = Field(default={}, description="After a scan or tagging: the files of each outcome.")
+    changes: list[dict[str, Any]] = Field(default=[], description="After tagging: the first files of each outcome.")
+    plan: str | None = Field(default=None, description="After `preview`: what confirms writing those changes.")
 
 
 class Jobs:
-    """Starts, watches and stops the job's process. `latest` is replaced, never changed, so any thread may read it."""
+    """Runs one job at a time. `latest` is replaced, never changed, so any thread may read it."""
 
-    def __init__(self, library_folder: Path) -> None:
+    def __init__(self) -> None:
         self.latest = Job()
-        self._folder = library_folder
         self._worker: Worker | None = None
         self._lock = threading.Lock()
 
-    def start(self, kind: Literal["train", "use"], model: str, then: Callable[[], None] = lambda: None) -> Job:
-        """Begin a job on `model`, a name or a path. `then` is called if it succeeds, before it counts as done."""
+    @property
+    def running(self) -> Kind | None:
+        """The kind of job that is at work."""
+        job = self.latest
+        return job.kind if job.state == "running" else None
+
+    def start(self, kind: Kind, work: Work, *, model: str | None = None, then: Callable[[], None] | None = None) -> Job:
+        """Begin a job. `then` is called if it succeeds, before it counts as done."""
         with self._lock:
-            if self.latest.state == "running":
+            if self.running:
                 raise HTTPException(409, "another job is running; wait for it to end")
-            self._worker = worker = Worker(pickle.dumps(_work))
-            self.latest = started = Job(state="running", kind=kind, model=Path(model).stem, stage="Starting")
-            threading.Thread(target=self._watch, args=(worker, (kind, self._folder, model), then), daemon=True).start()
+            self._worker = worker = Worker(pickle.dumps(_run))
+            self.latest = started = Job(state="running", kind=kind, model=model, stage="Starting")
+            threading.Thread(target=self._watch, args=(worker, work, then), daemon=True).start()
             return started
 
-    def _watch(self, worker: Worker, order: tuple[str, Path, str], then: Callable[[], None]) -> None:
+    def _watch(self, worker: Worker, work: Work, then: Callable[[], None] | None) -> None:
         ending: dict[str, object] = {"state": "failed", "error": "its process died, perhaps for lack of memory"}
         try:
-            stale = worker.call(
-                order, progress=lambda stage, done, total: self._note(stage=stage, done=done, total=total)
+            outcome = worker.call(
+                work, progress=lambda stage, done, total: self._note(stage=stage, done=done, total=total)
             )
-            then()
-            ending = {"state": "done", "stale": stale}
+            if then:
+                then()
+            ending = {"state": "done", **outcome}
         except (TaalashError, OSError) as error:
             if self._worker is not worker:
                 ending = {"state": "stopped"}
             elif not isinstance(error, Crashed):
-                ending["error"] = error.cause if isinstance(error, TaalashError) else str(error)
+                # Only a scan's errors are about one of several paths.
+                is_scan = self.latest.kind == "scan"
+                ending["error"] = error.cause if isinstance(error, TaalashError) and not is_scan else str(error)
         finally:
             worker.stop()
             self._note(**ending)
@@ -81,17 +93,10 @@ class Jobs:
             worker.stop()
 
 
-def _work(order: tuple[str, Path, str], progress: Progress) -> int:
-    """The job itself, in its process. Returns how many tracks are stale."""
-    kind, folder, model = order
+def _run(work: Work, progress: Progress) -> dict[str, Any]:
     if sys.platform != "win32":
         os.nice(_NICENESS)
     try:
-        if kind == "use":
-            return Library(folder).use_model(model, progress=progress)
-        from taalash.evaluation.teach import teach
-
-        teach(Library(folder).labels_dataset(), Path(model), progress=progress)
+        return work(progress)
     except OSError as error:
         raise TaalashError(str(error)) from error
-    return 0

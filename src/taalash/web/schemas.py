@@ -1,12 +1,13 @@
 """The shapes of requests and answers, for the OpenAPI document. The answers themselves are the library's rows."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from taalash.core.results import Status
-from taalash.library import Order, Query
+from taalash.library import Album, Order, Query
 from taalash.library.labels import LONGEST_LABEL
+from taalash.library.track import Origin
 from taalash.tala.result import Cycle
 from taalash.web.services import LARGEST_ID
 
@@ -16,7 +17,7 @@ _MEANINGS = {
     403: "The request comes from another site or machine.",
     404: "There is no such track, file or model.",
     408: "The sender stalled.",
-    409: "Another job is running.",
+    409: "Another job is running, or the model is in use.",
     413: "The body is too large.",
     415: "The body is not a multipart form.",
     422: "The recording or a value is unusable.",
@@ -74,11 +75,23 @@ class GenreRow(_Genre, _Recording):
     sections: list[GenreSection] = Field([], description="Only in a timeline.")
 
 
+class Theka(BaseModel):
+    vibhags: list[list[str]] = Field(description="A bol a matra. `-` is a rest, and a dot joins bols in one matra.")
+    tali: list[int]
+    khali: list[int]
+
+
+class NamedTheka(Theka):
+    name: str
+
+
 class TalaSection(_Tala):
     start: float
     end: float
     matra_times: list[float] = Field([], description="Seconds. Only with `matras`.")
-    matra_numbers: list[int] = Field([], description="The place of each in the cycle; 1 is sam.")
+    matra_numbers: list[int] = Field([], description="The place of each in the cycle; 1 is sam, 0 one too many.")
+    theka: NamedTheka | None = Field(None, description="Only with `matras`. Null for a cycle whose theka is unknown.")
+    playing: str | None = Field(None, description="Only with `matras`: the tempo and the slips, in words.")
 
 
 class TalaRow(_Tala, _Recording):
@@ -91,24 +104,29 @@ class Waveform(BaseModel):
     duration: float
     peaks: list[float] = Field(description="The loudest sample of each equal stretch, from 0 to 1.")
     browser_plays: bool = Field(description="Whether browsers play the file as it is.")
-
-
-class Theka(BaseModel):
-    vibhags: list[list[str]] = Field(description="A bol a matra. `-` is a rest, and a dot joins bols in one matra.")
-    tali: list[int]
-    khali: list[int]
+    browser_seeks: bool = Field(description="Whether they also seek in it exactly.")
 
 
 class TrackRow(_Genre, _Recording):
     id: int
     confidence: float | None
     given_label: str | None = Field(description="A person's label, which `status` and `label` follow.")
+    origin: Origin | None = Field(description="Of `given_label`.")
     prediction: str | None
+    guess: str | None = Field(description="The model's best label, also when it is unsure.")
     tala: str | None
+    given_tala: str | None = Field(description="A person's, or `none`.")
     matras_per_minute: float | None
     title: str | None
     artist: str | None
     album: str | None
+    album_artist: str | None
+    album_id: str
+    compilation: bool
+    genre_tags: list[str] = Field(description="The file's own.")
+    part: int | None = Field(description="Its number in a cue sheet.")
+    start: float | None = Field(description="Of a cue track, in seconds within the file.")
+    end: float | None
     recording: str | None = Field(description="Equal for copies.")
     similarity: float | None
 
@@ -118,9 +136,15 @@ class TrackPage(BaseModel):
     tracks: list[TrackRow]
 
 
+class AlbumPage(BaseModel):
+    total: int
+    albums: list[Album]
+
+
 class Contents(BaseModel):
     tracks: int
     genres: dict[str, int]
+    families: dict[str, int]
     talas: dict[str, int]
 
 
@@ -128,7 +152,7 @@ class Selection(BaseModel):
     """Which tracks are wanted, and in what order."""
 
     text: str = Field("", max_length=500, description="Words in the path, title, artist or album.")
-    genre: list[str] = Field([], max_length=100)
+    genre: list[str] = Field([], max_length=100, description="Genres or families.")
     tala: list[str] = Field([], max_length=100)
     status: list[Status] = Field([], max_length=100)
     min_tempo: float | None = Field(None, ge=0, le=10_000, description="Matras a minute.")
@@ -136,12 +160,13 @@ class Selection(BaseModel):
     min_confidence: float | None = Field(None, ge=0, le=1)
     max_confidence: float | None = Field(None, ge=0, le=1)
     labelled: bool | None = Field(None, description="By a person.")
+    album: str | None = Field(None, max_length=100, description="An `album_id`.")
     order: Order = Order.path
     similar_to: int | None = Field(None, ge=1, le=LARGEST_ID, description="The 50 nearest to this track instead.")
 
     def query(self) -> Query:
         """The library's form of the filters."""
-        plain = {"text", "min_tempo", "max_tempo", "min_confidence", "max_confidence", "labelled"}
+        plain = {"text", "min_tempo", "max_tempo", "min_confidence", "max_confidence", "labelled", "album"}
         return Query(
             genres=self.genre or (), talas=self.tala or (), statuses=self.status or (), **self.model_dump(include=plain)
         )
@@ -156,11 +181,72 @@ class GivenLabel(BaseModel):
     label: str = Field(min_length=1, max_length=LONGEST_LABEL, description="`other` means none of the genres.")
 
 
+class GivenTala(BaseModel):
+    tala: str = Field(min_length=1, max_length=LONGEST_LABEL, description="In any spelling, or `none`.")
+
+
+class Thekas(BaseModel):
+    toml: str = Field(description="The user's own talas, as `--thekas` reads them. Empty for none.")
+
+
+class TagChoices(Selection):
+    """The tracks to tag, and the options of `taalash tag`."""
+
+    overwrite: bool = False
+    replace_junk: bool = False
+    by: Literal["album", "track"] = "album"
+    family: bool = False
+
+    def policy(self) -> dict[str, Any]:
+        """The options alone."""
+        return self.model_dump(exclude=set(Selection.model_fields))
+
+
+class Confirmation(BaseModel):
+    plan: str = Field(pattern="^[0-9a-f]{64}$", description="That of the preview with the same parameters.")
+
+
+class ProposalRow(BaseModel):
+    track: TrackRow
+    label: str | None
+    tala: str | None
+    origin: Origin
+    evidence: str = Field(description="The tag or name that says so.")
+    note: str | None = Field(description="Why it is doubted. Such a proposal is never accepted.")
+
+
+class ProposalPage(BaseModel):
+    proposals: list[ProposalRow]
+    more: bool
+
+
+class Tracks(BaseModel):
+    ids: list[Annotated[int, Field(ge=1, le=LARGEST_ID)]] | Literal["all"]
+
+
+class Accepted(BaseModel):
+    count: int
+    run: int | None = Field(description="For taking it back.")
+
+
+class LeftOut(BaseModel):
+    path: str
+    label: str
+    reason: str
+
+
+class KeyedLabel(BaseModel):
+    label: str
+    key: str | None = Field(description="On the keyboard. Null once the keys have run out.")
+
+
 class Labels(BaseModel):
     counts: dict[str, int] = Field(description="The recordings that were given each label.")
     fewest: int = Field(description="A label with fewer recordings is left out of training.")
     forms: list[str] = Field(description="The eleven light classical forms.")
     genres: list[str] = Field(description="Indian genres.")
+    built_in: list[str] = Field(description="The labels of the model that training extends.")
+    keys: dict[str, list[KeyedLabel]] = Field(description="Each vocabulary's labels, in the order of their keys.")
 
 
 class Figures(BaseModel):
@@ -170,8 +256,15 @@ class Figures(BaseModel):
     macro_f1: float
 
 
+class Title(BaseModel):
+    title: str = Field(min_length=1, max_length=LONGEST_LABEL)
+
+
 class ModelRow(BaseModel):
-    name: str
+    name: str = Field(description="For requests. It never changes.")
+    title: str = Field(description="For people.")
+    kind: Literal["taught", "built in", "file"]
+    used_by: list[Literal["library", "uploads"]]
     path: str | None = Field(description="The file of a taught model, for `-m`.")
     digest: str
     labels: list[str]
@@ -182,6 +275,7 @@ class ModelRow(BaseModel):
 
 class ModelInUse(BaseModel):
     name: str
+    title: str
     digest: str
     labels: list[str]
 
@@ -191,3 +285,6 @@ class About(BaseModel):
     model: ModelInUse = Field(description="The model that answers for uploads.")
     max_upload_mb: int
     talas: dict[str, Theka]
+    families: dict[str, str] = Field(description="Each family's title for people.")
+    folders: list[str] = Field(description="Those that the server scans.")
+    suffixes: list[str] = Field(description="Of the files in a folder that are taken for recordings.")

@@ -32,7 +32,10 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Stop at once. A long recording would hold it up for minutes, and a paused player for ever."""
         assert isinstance(self.config.app, FastAPI)
+        for server in self.servers:
+            server.close()
         self.config.app.state.services.close()
+        await asyncio.sleep(0.05)  # for the connections that were just accepted to be listed
         if self.server_state.tasks:
             await asyncio.wait(self.server_state.tasks, timeout=0.5)  # for their 503s to go out
         for connection in list(self.server_state.connections):

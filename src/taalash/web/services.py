@@ -1,54 +1,103 @@
 """What the routes share."""
 
+import threading
+from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any, TypeAlias
 
 import anyio
 from fastapi import Depends, Path, Request
+from fastapi import Query as Parameter
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from taalash.core.errors import UsageError
 from taalash.genre.model import Model
-from taalash.library import Library, Track
-from taalash.web.hearing import Hearing
-from taalash.web.jobs import Jobs
+from taalash.library import Library, Query, Track
+from taalash.library.labels import LONGEST_LABEL
+from taalash.library.passes import own_talas
+from taalash.theory.talas import Tala
+from taalash.web import work
+from taalash.web.jobs import Job, Jobs
 from taalash.web.lanes import Lane
+from taalash.web.playback import Recording
 from taalash.web.settings import Settings
 from taalash.web.shelf import Shelf
+from taalash.web.workers import ModelWorkers
 
 LARGEST_ID = 2**53
+_SIMILAR = 50
+_WRITERS = {"scan": "a scan", "use": "a change of model", "write": "tagging", "undo": "tagging"}
 
 
 class Services:
-    """One server's library, workers and lanes."""
+    """One server's library, workers, jobs and lanes. Its methods block, so call them in a lane."""
 
-    def __init__(self, library: Library, model: Model, settings: Settings) -> None:
+    def __init__(self, library: Library, model: Model | None, settings: Settings) -> None:
+        """Uploads are answered by `model`. Without one, they follow the library's."""
         self.library, self.settings = library, settings
-        self.hearing = Hearing(model, seconds=settings.work_seconds)
-        self.jobs = Jobs(library.folder)
+        self.workers = ModelWorkers(model or library.model(), seconds=settings.work_seconds)
+        self._follows_library, self._choosing = model is None, threading.Lock()
+        self.training, self.scans, self.tagging = Jobs(), Jobs(), Jobs()
         self.shelf = Shelf(library.folder / "taught")
         self.decoding = Lane(at_once=settings.workers, waiting=settings.waiting)
         self.reading = Lane(at_once=4, waiting=60)
 
+    def model(self) -> Model:
+        """The model for uploads, after any change that `scan -m` made meanwhile."""
+        with self._choosing:
+            if self._follows_library and self.workers.model.name != self.library.model_name:
+                self.workers.use(self.library.model())
+            return self.workers.model
+
+    def follow_library(self) -> None:
+        """Answer uploads with the library's model from now on."""
+        self._follows_library = True
+        self.model()
+
+    def thekas(self) -> Mapping[str, Tala]:
+        """The user's own talas."""
+        return own_talas(self.library.thekas())
+
     def track(self, number: int) -> Track:
-        """A track of the library, or 404. It blocks, so call it in a lane."""
+        """A track of the library, or 404."""
         if track := self.library.get(number):
             return track
         raise HTTPException(404, f"there is no track {number} in the library")
 
-    async def hear(self, request: Request, method: str, path: str, *arguments: Any) -> Any:
+    def similar(self, number: int, query: Query) -> list[Track]:
+        """The matching tracks that are nearest to one."""
+        return self.library.similar(self.track(number).id, query, limit=_SIMILAR)
+
+    def refuse_second_writer(self) -> None:
+        """The library has one writer at a time. Say so now, rather than in a job that fails."""
+        for jobs in (self.training, self.scans, self.tagging):
+            if writer := _WRITERS.get(jobs.running or ""):
+                raise HTTPException(409, f"{writer} is at work on the library; try again when it has ended")
+
+    def scan(self) -> Job:
+        """Begin to scan the server's folders. An empty library has no model of its own, and takes the server's."""
+        if not self.settings.folders:
+            raise UsageError("this server has no folder to scan; start it as `taalash serve FOLDER`")
+        self.refuse_second_writer()
+        model = None if self._follows_library or self.library.count() else self.workers.model
+        return self.scans.start("scan", partial(work.scan, self.library, self.settings.folders, model))
+
+    async def decode(self, request: Request, method: str, recording: Recording, *arguments: Any) -> Any:
         """Ask a worker, for a caller who holds a place in `decoding`. A request that was given up is not worked on."""
 
-        def work() -> Any:
+        def call() -> Any:
             if anyio.from_thread.run(request.is_disconnected):
                 raise ClientDisconnect
-            return self.hearing.ask(method, path, *arguments)
+            return self.workers.call(method, recording, *arguments)
 
-        return await self.decoding.in_turn(work)
+        return await self.decoding.in_turn(call)
 
     def close(self) -> None:
         """Stop every process that was started."""
-        self.jobs.stop()
-        self.hearing.close()
+        for jobs in (self.training, self.scans, self.tagging):
+            jobs.stop()
+        self.workers.close()
 
 
 async def _services(request: Request) -> Services:
@@ -58,3 +107,6 @@ async def _services(request: Request) -> Services:
 
 Shared: TypeAlias = Annotated[Services, Depends(_services)]
 TrackId: TypeAlias = Annotated[int, Path(ge=1, le=LARGEST_ID, description="A track's `id`.")]
+StatedTala: TypeAlias = Annotated[
+    str | None, Parameter(max_length=LONGEST_LABEL, description="The tala is known; find only its tempo and sam.")
+]

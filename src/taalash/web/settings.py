@@ -4,6 +4,7 @@ import ipaddress
 import re
 import secrets
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from taalash.core.errors import UsageError
 from taalash.core.executors import core_count
@@ -14,6 +15,7 @@ class Settings:
     """Without a `token`, only this machine is answered."""
 
     token: str | None = field(default=None, repr=False)
+    folders: tuple[Path, ...] = ()  # scanned at the start, and on request
     max_upload_mb: int = 256
     workers: int = min(4, core_count())  # processes that decode
     waiting: int = 8  # recordings that may wait for one of them

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Annotated, Any
 
@@ -10,13 +11,16 @@ from fastapi import APIRouter, Query, Request
 from starlette.responses import Response, StreamingResponse
 
 from taalash import __version__
-from taalash.core.errors import AudioError
+from taalash.audio import AUDIO_SUFFIXES
+from taalash.core.errors import AudioError, UsageError
 from taalash.core.results import Result
 from taalash.tala.result import TalaResult
+from taalash.theory import genres
 from taalash.theory.talas import TALAS
 from taalash.web import schemas
+from taalash.web.playback import Recording, converted_type
 from taalash.web.responses import Json
-from taalash.web.services import Services, Shared
+from taalash.web.services import Services, Shared, StatedTala
 from taalash.web.uploads import TAKES_A_FILE, Upload, received
 
 router = APIRouter(tags=["Identify"])
@@ -25,23 +29,46 @@ _UPLOADS = APIRouter(responses=schemas.refusals(400, 408, 413, 415))
 
 @router.get("/about", response_model=schemas.About)
 async def about(services: Shared) -> Response:
-    """The version, the model in use, the upload limit and the talas' thekas."""
-    model = services.hearing.model
-    return Json(
-        {
-            "version": __version__,
-            "model": {"name": Path(model.name).stem, "digest": model.card["digest"], "labels": model.labels},
-            "max_upload_mb": services.settings.max_upload_mb,
-            "talas": {name: tala.to_dict() for name, tala in TALAS.items()},
-        }
-    )
+    """The version, the model in use, the limits, the talas' thekas and the families."""
+
+    def facts() -> Response:
+        model, talas = services.model(), dict(TALAS)
+        with suppress(UsageError):  # a fault in the user's file is told where a tala is asked for
+            talas |= services.thekas()
+        names = {"name": Path(model.name).stem, "title": services.shelf.title(model.name)}
+        return Json(
+            {
+                "version": __version__,
+                "model": names | {"digest": model.digest, "labels": model.labels},
+                "max_upload_mb": services.settings.max_upload_mb,
+                "talas": {name: tala.to_dict() for name, tala in talas.items()},
+                "families": genres.families(),
+                "folders": list(map(str, services.settings.folders)),
+                "suffixes": sorted(AUDIO_SUFFIXES),
+            }
+        )
+
+    return await services.reading.run(facts)
+
+
+@router.get("/thekas", response_model=schemas.Thekas)
+async def thekas(services: Shared) -> Response:
+    """The user's own talas, which uploads, tracks and scans are also held against."""
+    return Json({"toml": await services.reading.run(services.library.thekas)})
+
+
+@router.put("/thekas", status_code=204, responses=schemas.refusals(400, 408, 413))
+async def keep_thekas(services: Shared, given: schemas.Thekas) -> Response:
+    """Replace the user's own talas. A fault is refused with its line, and the earlier ones stay."""
+    await services.reading.run(lambda: services.library.use_thekas(toml=given.toml.encode(errors="replace").decode()))
+    return Response(status_code=204)
 
 
 @_UPLOADS.post("/classify", response_model=schemas.GenreRow, openapi_extra=TAKES_A_FILE)
 async def classify(
     request: Request,
     services: Shared,
-    timeline: Annotated[bool, Query(description="Hear all of it, and add its `sections`.")] = False,
+    timeline: Annotated[bool, Query(description="Decode all of it, and add its `sections`.")] = False,
 ) -> Response:
     """The genre, as `taalash classify` gives it. For an unreadable file, 422 and a row whose status is `error`."""
     try:
@@ -56,10 +83,12 @@ async def tala(
     request: Request,
     services: Shared,
     matras: Annotated[bool, Query(description="Add the time of every matra to each section.")] = False,
+    tala: StatedTala = None,
 ) -> Response:
     """The tala, as `taalash tala` gives it. For an unreadable file, 422 and a row whose status is `error`."""
+    thekas = await services.reading.run(services.thekas)
     try:
-        upload, row = await _ask(request, services, "tala", matras)
+        upload, row = await _ask(request, services, "tala", matras, thekas, tala)
     except AudioError as error:
         return _unreadable(TalaResult.failed(error.path, error))
     return Json(row | {"path": upload.name})
@@ -71,22 +100,31 @@ async def waveform(request: Request, services: Shared) -> Response:
     return Json((await _ask(request, services, "waveform"))[1])
 
 
-@_UPLOADS.post("/convert", response_class=Response, responses=schemas.a_file("audio/flac"), openapi_extra=TAKES_A_FILE)
-async def convert(request: Request, services: Shared) -> Response:
-    """The recording as mono FLAC, for a browser that cannot play it as it is."""
+@_UPLOADS.post(
+    "/convert",
+    response_class=Response,
+    responses=schemas.a_file("audio/flac", "audio/mp4"),
+    openapi_extra=TAKES_A_FILE,
+)
+async def convert(
+    request: Request,
+    services: Shared,
+    repack: Annotated[bool, Query(description="Give an MP3 as MP4, without decoding it.")] = False,
+) -> Response:
+    """The recording as mono FLAC, for a browser that cannot play it as it is, or seek in it exactly."""
 
-    def converted(source: Path) -> IO[bytes]:
-        target = source.with_name("converted.flac")
-        services.hearing.ask("convert", str(source), target)
+    def converted(source: Path) -> tuple[IO[bytes], str]:
+        target = source.with_name("converted")
+        services.workers.call("convert", Recording(str(source)), target, repack)
         nameless = tempfile.TemporaryFile()  # noqa: SIM115 - it outlives the upload's folder, until it is sent
         with target.open("rb") as file:
             shutil.copyfileobj(file, nameless)
-        return nameless
+        return nameless, converted_type(target)
 
     with services.decoding.place():
         async with received(request) as upload:
-            file = await services.decoding.in_turn(lambda: converted(upload.path))
-    return StreamingResponse(_chunks(file), media_type="audio/flac", headers={"Content-Length": str(file.tell())})
+            file, media_type = await services.decoding.in_turn(lambda: converted(upload.path))
+    return StreamingResponse(_chunks(file), media_type=media_type, headers={"Content-Length": str(file.tell())})
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:
@@ -100,7 +138,7 @@ async def _ask(request: Request, services: Services, method: str, *arguments: An
     """The place is taken before the body is read, so that a busy server stores nothing more."""
     with services.decoding.place():
         async with received(request) as upload:
-            return upload, await services.hear(request, method, str(upload.path), *arguments)
+            return upload, await services.decode(request, method, Recording(str(upload.path)), *arguments)
 
 
 def _unreadable(result: Result | TalaResult) -> Response:

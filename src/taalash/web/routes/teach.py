@@ -1,35 +1,51 @@
-"""Giving labels, training on them, and choosing the model."""
+"""Giving labels and talas, by hand or from what the files say."""
 
-from fastapi import APIRouter
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
 from starlette.exceptions import HTTPException
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 
-from taalash.core.errors import DatasetError
-from taalash.theory.vocabulary import known_names
+from taalash.core.errors import LibraryError
+from taalash.library import Library
+from taalash.library.proposals import Proposal
+from taalash.theory.vocabulary import OTHER, known_names, label_key
 from taalash.web import schemas
-from taalash.web.jobs import Job
+from taalash.web.keys import keyed_labels
 from taalash.web.responses import Json, download
-from taalash.web.services import Services, Shared, TrackId
+from taalash.web.services import LARGEST_ID, Shared, TrackId
+from taalash.web.shelf import base_for
 
 router = APIRouter(tags=["Teach"])
-# A report is one file with its styles and plots inside, and runs no script.
-_REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
+_BODY = schemas.refusals(400, 404, 408, 413)
+_OTHER_ON_THE_PAGE = "none of these"
 
 
-@router.put("/tracks/{id}/label", response_model=schemas.TrackRow, responses=schemas.refusals(400, 404, 408, 413))
+@router.put("/tracks/{id}/label", response_model=schemas.TrackRow, responses=_BODY)
 async def give_label(services: Shared, id: TrackId, given: schemas.GivenLabel) -> Response:
     """Give a track, and its copies, a person's label."""
-    return await services.reading.run(lambda: _labelled(services, id, given.label))
+    label = OTHER if label_key(given.label) == label_key(_OTHER_ON_THE_PAGE) else given.label
+    return Json(await services.reading.run(lambda: services.library.set_label(services.track(id).id, label).to_dict()))
 
 
 @router.delete("/tracks/{id}/label", response_model=schemas.TrackRow, responses=schemas.refusals(404))
 async def remove_label(services: Shared, id: TrackId) -> Response:
     """Take a person's label away, so that the prediction shows again."""
-    return await services.reading.run(lambda: _labelled(services, id, None))
+    return Json(await services.reading.run(lambda: services.library.set_label(services.track(id).id, None).to_dict()))
 
 
-def _labelled(services: Services, number: int, label: str | None) -> Response:
-    return Json(services.library.set_label(services.track(number).id, label).to_dict())
+@router.put("/tracks/{id}/tala", response_model=schemas.TrackRow, responses=_BODY)
+async def give_tala(services: Shared, id: TrackId, given: schemas.GivenTala) -> Response:
+    """State the tala of a track and its copies."""
+    track = await services.reading.run(lambda: services.library.set_tala(services.track(id).id, given.tala))
+    return Json(track.to_dict())
+
+
+@router.delete("/tracks/{id}/tala", response_model=schemas.TrackRow, responses=schemas.refusals(404))
+async def remove_tala(services: Shared, id: TrackId) -> Response:
+    """Take a stated tala back."""
+    return Json(await services.reading.run(lambda: services.library.set_tala(services.track(id).id, None).to_dict()))
 
 
 @router.get("/labels", response_model=schemas.Labels)
@@ -39,74 +55,72 @@ async def labels(services: Shared) -> Response:
     def given() -> Response:
         from taalash.evaluation.teach import FEWEST_RECORDINGS  # slow to import, so neither at start nor in the loop
 
-        offered = {"forms": known_names("form"), "genres": known_names("genre")}
-        return Json({"counts": services.library.label_counts(), "fewest": FEWEST_RECORDINGS, **offered})
+        library = services.library
+        counts, offered = library.label_counts(), {"forms": known_names("form"), "genres": known_names("genre")}
+        vocabularies = offered | {"model": list(services.workers.model.labels), "own": []}
+        keys = keyed_labels(library.folder / "keys.json", vocabularies, list(counts))
+        built_in = base_for(library.model_name)[1]
+        return Json({"counts": counts, "fewest": FEWEST_RECORDINGS, **offered, "built_in": built_in, "keys": keys})
 
     return await services.reading.run(given)
 
 
 @router.get("/labels/manifest", response_class=Response, responses=schemas.a_file("text/csv"))
 async def manifest(services: Shared) -> Response:
-    """The labels as a manifest that `taalash train` reads."""
+    """The labels as a manifest that `taalash train` reads, without those in `/labels/left-out`."""
     return download(await services.reading.run(services.library.labels_manifest), "labels.csv", "text/csv")
 
 
-@router.get("/models", response_model=list[schemas.ModelRow])
-async def models(services: Shared) -> Response:
-    """The taught models, newest first, and the built-in ones."""
-    return Json(await services.reading.run(services.shelf.describe))
+@router.get("/labels/left-out", response_model=list[schemas.LeftOut])
+async def left_out(services: Shared) -> Response:
+    """The labelled files that can be neither exported nor trained on now, such as those on a drive that is away."""
+    files = await services.reading.run(services.library.labelled_files)
+    return Json([{"path": one.path, "label": one.label, "reason": one.left_out} for one in files if one.left_out])
 
 
-@router.post("/models", response_model=Job, status_code=202, responses=schemas.refusals(409))
-async def train(services: Shared) -> Response:
-    """Begin to train a model on the labels. Follow it at `/api/job`."""
-
-    def begin() -> Job:
-        from taalash.evaluation.teach import FEWEST_RECORDINGS, lessons
-
-        try:
-            lessons(services.library.labels_dataset())  # too few labels are refused now, not in a failed job
-        except DatasetError as error:
-            raise DatasetError(
-                f"training needs at least two labels with {FEWEST_RECORDINGS} recordings each"
-            ) from error
-        return services.jobs.start("train", str(services.shelf.new_path()))
-
-    return Json((await services.reading.run(begin)).model_dump(), 202)
-
-
-@router.post("/models/{name}/use", response_model=Job, status_code=202, responses=schemas.refusals(404, 409))
-async def use(services: Shared, name: str) -> Response:
-    """Begin to make this the model of the library and of uploads. Follow it at `/api/job`."""
-
-    def begin() -> Job:
-        if (source := services.shelf.sources().get(name)) is None:
-            raise HTTPException(404, "there is no such model")
-        return services.jobs.start("use", source, then=lambda: services.hearing.use(services.library.model()))
-
-    return Json((await services.reading.run(begin)).model_dump(), 202)
-
-
-@router.get(
-    "/models/{name}/report", response_class=Response, responses=schemas.a_file("text/html") | schemas.refusals(404)
-)
-async def report(services: Shared, name: str) -> Response:
-    """A taught model's report, from held-out groups of recordings."""
-    if (path := services.shelf.report(name)) is None:
-        raise HTTPException(404, "there is no such report")
-    return FileResponse(path, media_type="text/html", headers={"Content-Security-Policy": _REPORT_POLICY})
-
-
-@router.get("/job", response_model=Job)
-async def job(services: Shared) -> Response:
-    """The progress or the outcome of the latest job."""
-    return Json(services.jobs.latest.model_dump())
-
-
-@router.delete("/job", status_code=204, responses=schemas.refusals(409))
-async def stop_job(services: Shared) -> Response:
-    """Stop training. The recordings heard so far stay in the cache."""
-    if services.jobs.latest.state == "running" and services.jobs.latest.kind == "use":
-        raise HTTPException(409, "a change of model runs to its end, so that every track has the same one")
-    services.jobs.stop()
+@router.delete("/labels/runs/{run}", status_code=204, responses=schemas.refusals(404))
+async def undo_labels(services: Shared, run: Annotated[int, Path(ge=1, le=LARGEST_ID)]) -> Response:
+    """Take back a run of accepted proposals."""
+    try:
+        await services.reading.run(lambda: services.library.undo_labels(run))
+    except LibraryError as error:
+        raise HTTPException(503 if error.path else 404, str(error)) from error
     return Response(status_code=204)
+
+
+@router.get("/proposals", response_model=schemas.ProposalPage)
+async def proposals(
+    services: Shared,
+    doubted: Annotated[bool, Query(description="Those that the sound does not bear out, instead.")] = False,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+) -> Response:
+    """The first labels and talas that tags and names propose. Accept or reject them to see the next."""
+
+    def page() -> Response:
+        found = list(islice((one for one in services.library.proposals() if bool(one.note) == doubted), limit + 1))
+        rows = [vars(one) | {"track": one.track.to_dict()} for one in found[:limit]]
+        return Json({"proposals": rows, "more": len(found) > limit})
+
+    return await services.reading.run(page)
+
+
+@router.post("/proposals/accept", response_model=schemas.Accepted, responses=_BODY)
+async def accept(services: Shared, tracks: schemas.Tracks) -> Response:
+    """Make these tracks' proposals labels. None replaces a person's own."""
+
+    def adopt() -> Response:
+        believed = [one for one in _proposals(services.library, tracks) if not one.note]
+        return Json({"count": len(believed), "run": services.library.adopt(believed)})
+
+    return await services.reading.run(adopt)
+
+
+@router.post("/proposals/reject", status_code=204, responses=_BODY)
+async def reject(services: Shared, tracks: schemas.Tracks) -> Response:
+    """Never make these tracks' proposals again."""
+    await services.reading.run(lambda: services.library.reject(_proposals(services.library, tracks)))
+    return Response(status_code=204)
+
+
+def _proposals(library: Library, tracks: schemas.Tracks) -> list[Proposal]:
+    return list(library.proposals()) if tracks.ids == "all" else library.proposals_for(tracks.ids)

@@ -32,6 +32,6 @@ export function upload(path, file, signal) {
   return request(path, { method: "POST", body, signal });
 }
 
-/** The version, the model in use, the upload limit and the thekas. */
+/** The version, the model in use, the limits, the thekas, the families and the folders. */
 export const about = {};
 export const refreshAbout = async () => Object.assign(about, await get("about"));

@@ -17,11 +17,25 @@ export function matrasOf(theka) {
   });
 }
 
+/** A cycle whose theka is unknown: its matras are counted, and no more. */
+export const bareTheka = (matras) => ({ vibhags: [Array(matras).fill("")], tali: [], khali: [] });
+
 /** The place in the cycle at `time`: 0 at sam, 1.5 halfway through the second matra. Null outside the matras. */
 export function placeAt(section, time) {
   const times = section.matra_times;
   const last = times.findLastIndex((start) => start <= time);
   if (last < 0) return null;
   const end = times[last + 1] ?? times[last] + 60 / section.matras_per_minute;
-  return time < end ? section.matra_numbers[last] - 1 + (time - times[last]) / (end - times[last]) : null;
+  if (time >= end) return null;
+  // The wheel waits through a matra too many, whose number is 0.
+  const counted = section.matra_numbers.findLastIndex((number, place) => number && place <= last);
+  const through = counted === last ? (time - times[last]) / (end - times[last]) : 0.99;
+  return counted < 0 ? null : section.matra_numbers[counted] - 1 + through;
 }
+
+/** Matras a minute at `time`: those of its cycle or, outside the whole cycles, of the nearest. */
+export function tempoAt({ cycles, matras_per_minute }, time) {
+  return (cycles.findLast(({ start }) => start <= time) ?? cycles[0] ?? { matras_per_minute }).matras_per_minute;
+}
+
+export const laya = (tempo) => (tempo <= 60 ? "vilambit" : tempo <= 150 ? "madhya" : "drut");

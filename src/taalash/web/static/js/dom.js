@@ -26,6 +26,17 @@ export function fill(element, ...children) {
   element.replaceChildren(...children.flat().filter((child) => child !== null && child !== undefined && child !== false));
 }
 
+/** As `fill`, for a list. The focus stays on the row with the same `data-id`, or goes to the one in its place. */
+export function refill(element, ...children) {
+  const controls = (row) => [...row.querySelectorAll("a, button, summary")];
+  const held = [...element.children].find((row) => row.contains(document.activeElement));
+  const [place, control] = held ? [[...element.children].indexOf(held), controls(held).indexOf(document.activeElement)] : [];
+  fill(element, ...children);
+  if (!held) return;
+  const row = [...element.children].find(({ dataset }) => dataset.id === held.dataset.id) ?? element.children[place];
+  ((row && controls(row)[control]) ?? element).focus({ preventScroll: true });
+}
+
 /** Unlike `disabled`, this leaves the keyboard's focus where it is. */
 export function enable(button, enabled) {
   button.setAttribute("aria-disabled", String(!enabled));
@@ -40,5 +51,5 @@ document.addEventListener(
 /** Whether a key is free to be a shortcut: not typed into a field, not held down, not part of a chord. */
 export function isShortcut(event) {
   const chord = event.ctrlKey || event.metaKey || event.altKey;
-  return !chord && !event.repeat && !event.defaultPrevented && !event.target.matches("input, select");
+  return !chord && !event.repeat && !event.defaultPrevented && !event.target.matches("input:not([type=checkbox]), textarea, dialog *");
 }

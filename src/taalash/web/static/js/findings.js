@@ -1,15 +1,22 @@
-// The parts that the genre's and the tala's cards share, the genre's card, and the timelines.
+// The parts that the genre's and the tala's cards share, and the genre's card.
 
 import { fill, h } from "./dom.js";
-import { caption, clock, confidence, labelName, ranked } from "./words.js";
+import { caption, clock, confidence, familyName, labelName, ranked } from "./words.js";
 
 const SHOWN_SCORES = 5;
-const HUES = [50, 190, 300, 130, 250, 90, 350];
 
-export const NOT_HEARD = {
+export const NO_MUSIC = {
   not_music: ["Not music", "This sounds like speech, noise or silence."],
   too_short: ["Too short", "There is less than a second of sound to go by."],
 };
+
+/** The section at `time`. A null time, before anything was played, has none. */
+export const sectionAt = (row, time) => (time === null ? null : row.sections.findLast(({ start }) => start <= time));
+export const span = ({ start, end }) => `${clock(start)} to ${clock(end)}`;
+
+/** A card's heading, which says what part of the recording it speaks of. */
+export const scope = (heading, row, section) =>
+  row.sections.length < 2 ? heading : `${heading}, ${section ? span(section) : "on the whole"}`;
 
 export function verdict(heading, answer, explanation) {
   return [
@@ -21,17 +28,19 @@ export function verdict(heading, answer, explanation) {
 
 function genreInWords(row, givenLabel) {
   if (givenLabel) return [labelName(givenLabel), `That is your label. The model says: ${caption(row)}`];
-  if (!row.scores) return NOT_HEARD[row.status];
+  if (!row.scores) return NO_MUSIC[row.status];
   const [best, share] = ranked(row.scores)[0];
-  if (row.status === "ok") return [row.label, `${confidence(share)} confident.`];
+  const family = row.family && row.family !== row.label && familyName(row.family);
+  if (row.status === "ok") return [row.label, `${confidence(share)} confident.${family ? ` ${family}.` : ""}`];
+  if (family) return [family, `Not sure of the genre within it. Nearest is ${best}.`];
   return ["Not sure", `Nearest is ${best}, but it may be a genre that this model does not know.`];
 }
 
-export function showGenre(card, row, { model, givenLabel }) {
-  const said = genreInWords(row, givenLabel);
-  if (!row.scores) return fill(card, verdict("Genre", ...said));
-  const scores = ranked(row.scores).slice(0, SHOWN_SCORES);
-  const bars = scores.map(([label, score]) =>
+export function showGenre(card, row, section, { model, givenLabel }) {
+  const answer = (row.sections.length > 1 && section) || row;
+  const said = verdict(scope("Genre", row, section), ...genreInWords(answer, givenLabel));
+  if (!answer.scores) return fill(card, said);
+  const bars = ranked(answer.scores).slice(0, SHOWN_SCORES).map(([label, score]) =>
     h(
       "li",
       {},
@@ -40,28 +49,7 @@ export function showGenre(card, row, { model, givenLabel }) {
       h("span", { class: "bar", style: { "--share": `${100 * score}%` } }),
     ),
   );
-  const credit = `Among the ${Object.keys(row.scores).length} genres of the model “${model}”.`;
-  fill(
-    card,
-    verdict("Genre", ...said),
-    h("ul", { class: `scores ${row.status}` }, bars),
-    h("p", { class: "quiet name" }, credit),
-  );
-}
-
-/** A heading and a strip of sections, each of which seeks to its start. Each label has a colour of its own. */
-export function timeline(heading, row, seek, firstHue = 0) {
-  const labels = [...new Set(row.sections.map((section) => section.label).filter(Boolean))];
-  const share = (seconds) => `${(100 * seconds) / row.duration}%`;
-  const buttons = row.sections.map((section) => {
-    const described = `${caption(section)}, ${clock(section.start)} to ${clock(section.end)}`;
-    const hue = HUES[(firstHue + Math.max(0, labels.indexOf(section.label))) % HUES.length];
-    const style = { left: share(section.start), width: share(section.end - section.start), "--hue": hue };
-    const attributes = { class: section.status, style, title: described, "aria-label": described };
-    return h("button", { ...attributes, onclick: () => seek(section.start) }, caption(section));
-  });
-  return [
-    h("span", { class: "quiet" }, heading),
-    h("div", { class: "timeline", role: "group", "aria-label": `${heading} timeline` }, buttons),
-  ];
+  const credit = `Among the ${Object.keys(answer.scores).length} genres of the model “${model}”.`;
+  const whole = answer !== row && ` On the whole: ${caption(row)}.`;
+  fill(card, said, h("ul", { class: `scores ${answer.status}` }, bars), h("p", { class: "quiet name" }, credit, whole));
 }

@@ -7,9 +7,11 @@ import { clock, sentence } from "./words.js";
 const CONVERTING = "Converting it for this browser…";
 const SEEK_KEYS = { ArrowLeft: -5, ArrowRight: 5, PageDown: -60, PageUp: 60, Home: -1e6, End: 1e6 };
 
-/** It sends `time` whenever its position changes, `state` when it starts or stops, and `ended`. */
+/** It sends `time` whenever its position changes, `state` when it starts or stops, `ended` and `failed`. */
 export class Player extends EventTarget {
   source = null;
+  /** Whether this source has been played or sought in. */
+  moved = false;
   #audio = h("audio", { preload: "metadata" });
   #button = h("button", { class: "play primary", onclick: () => this.toggle() });
   #canvas = h("canvas", { role: "slider", tabindex: 0, "aria-label": "Position", "aria-valuemin": 0 });
@@ -60,9 +62,9 @@ export class Player extends EventTarget {
     const { signal } = (this.#loading = new AbortController());
     this.source = source;
     [this.#peaks, this.#sams, this.#duration] = [[], [], source.duration ?? 0];
-    this.#converted = this.#unplayable = false;
+    this.#converted = this.#unplayable = this.moved = false;
     this.#note.textContent = "";
-    this.#setAddress(source.address);
+    this.#setAddress(source.address, 0);
     this.#want(play);
     if (play) this.play();
     try {
@@ -71,8 +73,8 @@ export class Player extends EventTarget {
       [this.#peaks, this.#duration] = [outline.peaks, outline.duration];
       this.#draw();
       if (source.address) return;
-      if (outline.browser_plays) this.#begin(source.original());
-      else await this.#convert(signal);
+      if (outline.browser_seeks) this.#begin(source.original());
+      else await this.#convert(signal, { repack: outline.browser_plays });
     } catch (error) {
       if (signal.aborted) return;
       if (source.address) this.#explain(error.message); // it may still play, without a waveform
@@ -80,6 +82,14 @@ export class Player extends EventTarget {
     }
   }
 
+  unload() {
+    this.#loading.abort();
+    this.source = null;
+    this.#setAddress(null, 0);
+    this.#want(false);
+  }
+
+  /** A list of times for each section. */
   showSams(times) {
     this.#sams = times;
     this.#draw();
@@ -87,6 +97,7 @@ export class Player extends EventTarget {
 
   play() {
     if (this.#unplayable) return;
+    this.moved = true;
     this.#want(true);
     if (!this.#audio.src) return;
     // Every other failure comes as the element's `error` event.
@@ -104,25 +115,28 @@ export class Player extends EventTarget {
   }
 
   seek(seconds) {
+    this.moved = true;
     this.#audio.currentTime = Math.min(Math.max(seconds, 0), this.#duration);
+    this.#draw();
   }
 
-  #setAddress(address) {
+  #setAddress(address, time) {
     if (this.#audio.src.startsWith("blob:")) URL.revokeObjectURL(this.#audio.src);
     if (address) this.#audio.src = address;
     else this.#audio.removeAttribute("src");
     this.#audio.load();
+    this.#audio.currentTime = time;
   }
 
   #begin(address) {
-    this.#setAddress(address);
+    this.#setAddress(address, this.time);
     if (this.#wanted) this.play();
   }
 
-  async #convert(signal) {
-    this.#converted = true;
+  async #convert(signal, { repack = false } = {}) {
+    this.#converted = !repack;
     this.#note.textContent ||= CONVERTING;
-    const address = await this.source.converted(signal);
+    const address = await this.source.converted(signal, repack);
     if (signal.aborted) return;
     if (this.#note.textContent === CONVERTING) this.#note.textContent = "";
     this.#begin(address);
@@ -142,6 +156,7 @@ export class Player extends EventTarget {
     this.#explain(cause);
     this.#unplayable = true;
     this.pause();
+    this.dispatchEvent(new Event("failed"));
   }
 
   #want(playing) {
@@ -156,9 +171,10 @@ export class Player extends EventTarget {
     cancelAnimationFrame(this.#frame);
     if (this.#wanted) this.#frame = requestAnimationFrame(() => this.#draw());
     const share = (seconds) => seconds / (this.#duration || Infinity);
-    drawWaveform(this.#canvas, { peaks: this.#peaks, sams: this.#sams.map(share), progress: share(this.time) });
+    const sams = this.#sams.map((times) => times.map(share));
+    drawWaveform(this.#canvas, { peaks: this.#peaks, sams, progress: share(this.time) });
     this.#elapsed.textContent = clock(this.time);
-    this.#length.textContent = clock(Math.round(this.#duration));
+    this.#length.textContent = clock(this.#duration);
     this.#canvas.setAttribute("aria-valuemax", Math.ceil(this.#duration));
     this.#canvas.setAttribute("aria-valuenow", Math.floor(this.time));
     this.#canvas.setAttribute("aria-valuetext", clock(this.time));

@@ -29,6 +29,11 @@ export class Queue {
     return this.#place > 0;
   }
 
+  /** How many tracks of this kind the library has now, whether or not they were met. */
+  async total() {
+    return (await get(`tracks?${this.#kind.query}&limit=1`)).total;
+  }
+
   async move(step) {
     const wanted = Math.max(0, this.#place + step);
     while (wanted >= this.#tracks.length && (await this.#fetchMore()));

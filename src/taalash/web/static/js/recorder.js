@@ -6,7 +6,9 @@ const LONGEST_SECONDS = 30 * 60;
 // What helps speech on a call would remove a drone and flatten the drums.
 const AS_IT_IS = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
 const TROUBLES = {
-  NotAllowedError: "the browser was not allowed to use the microphone",
+  NotAllowedError:
+    "the microphone is blocked. Allow it under the icon at the left of the address bar, and in the system's privacy " +
+    "settings, then press Record again",
   NotFoundError: "no microphone was found",
 };
 
@@ -17,10 +19,11 @@ async function microphone() {
   });
 }
 
-/** Returns a function that ends the recording, if one is being made. */
+/** Returns a way to `stop` a recording, and to ask whether one is `underWay`. */
 export function recordWith(button, { onStart, onRecording }) {
   let recorder = null;
   let asking = false;
+  let takes = 0;
   const stop = () => recorder?.state === "recording" && recorder.stop();
 
   button.addEventListener("click", async () => {
@@ -42,13 +45,13 @@ export function recordWith(button, { onStart, onRecording }) {
       recorder = null;
       button.textContent = "Record";
       button.classList.remove("recording");
-      const time = new Date(began).toLocaleTimeString([], { timeStyle: "short" });
-      onRecording(new File(parts, `Recorded at ${time}`, { type: parts[0]?.type }));
+      const time = new Date(began).toLocaleTimeString([], { timeStyle: "medium" });
+      onRecording(new File(parts, `Take ${++takes}, recorded at ${time}`, { type: parts[0]?.type }));
     });
     onStart();
     recorder.start();
     button.classList.add("recording");
     tick();
   });
-  return stop;
+  return { stop, underWay: () => Boolean(recorder) };
 }

@@ -1,25 +1,35 @@
 // A file from this computer and a track of the library, behind one face.
 
-import { about, get, upload } from "./api.js";
+import { about, get, send, upload } from "./api.js";
 import { trackName } from "./words.js";
+
+/** A `tala` is a name, "none", or "" for one that is to be found. */
+const stated = (tala) => (Object.hasOwn(about.talas, tala) ? `tala=${encodeURIComponent(tala)}` : "");
 
 export function fileSource(file) {
   async function ask(path, signal) {
     if (file.size > about.max_upload_mb * 1e6) {
       throw new Error(`it is larger than the limit of ${about.max_upload_mb} MB`);
     }
+    // An upload that cannot read its file fails just as if the server were gone.
+    await file.stream().getReader().read().catch(() => {
+      throw new Error("the file cannot be read; it may have been moved, changed or deleted since it was chosen");
+    });
     return upload(path, file, signal);
   }
   const json = async (path, signal) => (await ask(path, signal)).json();
   return {
     name: file.name,
+    file,
+    givenTala: "",
     // Whether the browser plays a file is learnt from its waveform's answer, so there is no address until then.
     address: null,
     original: () => URL.createObjectURL(file),
-    converted: async (signal) => URL.createObjectURL(await (await ask("convert", signal)).blob()),
+    converted: async (signal, repack) => URL.createObjectURL(await (await ask(`convert?repack=${repack}`, signal)).blob()),
     waveform: (signal) => json("waveform", signal),
     timeline: () => json("classify?timeline=true"),
-    tala: () => json("tala?matras=true"),
+    tala: (tala) => json(`tala?matras=true&${stated(tala)}`),
+    saveTala: async () => {},
   };
 }
 
@@ -30,10 +40,12 @@ export function trackSource(track) {
     id: track.id,
     duration: track.duration,
     givenLabel: track.given_label,
-    address: `/api/${path}/audio`,
+    givenTala: track.given_tala ?? "",
+    address: `/api/${path}/audio?exact=true`,
     converted: async () => `/api/${path}/audio?convert=true`,
     waveform: (signal) => get(`${path}/waveform`, signal),
     timeline: () => get(`${path}/timeline`),
-    tala: () => get(`${path}/tala`),
+    tala: (tala) => get(`${path}/tala?${stated(tala)}`),
+    saveTala: (tala) => (tala ? send("PUT", `${path}/tala`, { tala }) : send("DELETE", `${path}/tala`)),
   };
 }

@@ -1,81 +1,103 @@
 // The tala in words, as a written theka and as a wheel. It follows the playback from section to section.
 
-import { about } from "./api.js";
-import { matrasOf, placeAt } from "./cycle.js";
+import { bareTheka, laya, matrasOf, placeAt, tempoAt } from "./cycle.js";
 import { fill, h } from "./dom.js";
-import { NOT_HEARD, verdict } from "./findings.js";
+import { NO_MUSIC, scope, sectionAt, verdict } from "./findings.js";
 import { Wheel } from "./wheel.js";
-import { bestGuess, sentence } from "./words.js";
+import { caption, sentence } from "./words.js";
 
 const WITHOUT_CYCLE = {
-  ...NOT_HEARD,
-  no_tala: ["No tala", "No steady cycle of drum strokes was heard, as in an alap or in music without tabla."],
+  ...NO_MUSIC,
+  no_tala: ["No tala", "There is no steady cycle of drum strokes, as in an alap or in music without tabla."],
   unsure: ["Not sure", "There is drumming, but no cycle that taalash knows."],
 };
+const SIGNS = [[/×/, "× is sam"], [/[1-9]/, "a number is a tali (clap)"], [/^0/, "0 is khali (wave)"]];
 
-export const hasCycle = (section) => Boolean(section.scores && section.matra_times.length);
+export const hasCycle = (section) => Boolean(section.matras && section.matra_times.length);
 
-export const isOnlyGuessed = (row) => Boolean(row.scores) && row.sections.some(hasCycle) && !row.sections.some((one) => one.label);
+/** Whether every cycle is a guess at a named tala. */
+export const isOnlyGuessed = (row) =>
+  row.sections.some(hasCycle) && row.sections.filter(hasCycle).every((one) => one.theka && !one.label);
+
+function legend(matras) {
+  const drawn = SIGNS.filter(([sign]) => matras.some((matra) => sign.test(matra.sign))).map(([, meaning]) => meaning);
+  const sam = matras[0].sign === "0" ? " Its sam, matra 1, is a khali." : "";
+  return `The theka as it is taught: ${drawn.join(", ")}.${sam} The marks above the waveform are sams.`;
+}
 
 export class TalaCard {
   #card;
-  #sections = [];
-  #shown = null;
+  #row = null;
+  #shown;
   #wheel = null;
   #cells = [];
+  #tempo = h("span");
 
   constructor(card) {
     this.#card = card;
   }
 
   say(answer, explanation, ...more) {
-    [this.#sections, this.#shown] = [[], null];
-    fill(this.#card, verdict("Tala", answer, explanation), more);
+    this.#row = null;
+    fill(this.#card, h("div", {}, verdict("Tala", answer, explanation), more));
   }
 
   /** A guess is not drawn unasked, or every drum machine would get a wheel. */
   offerGuess(row, onWanted) {
-    const button = h("button", { class: "guess", onclick: onWanted }, `Show the nearest, ${bestGuess(row)}`);
-    this.say("Not sure", `${sentence(row.reason ?? "it is unclear")} This music may be in no tala at all.`, button);
+    const { theka, reason } = this.#main(row);
+    const button = h("button", { class: "guess", onclick: onWanted }, `Show the nearest, ${theka.name}`);
+    this.say("Not sure", `${sentence(reason ?? "it is unclear")} This music may be in no tala at all.`, button);
   }
 
   show(row) {
-    const sections = row.sections.filter(hasCycle);
-    if (!sections.length) return this.say(...WITHOUT_CYCLE[row.status]);
-    this.#sections = sections;
-    this.#describe(sections.find((section) => section.sam_times[0] === row.sam_times[0]) ?? sections[0]);
+    [this.#row, this.#shown] = [row, undefined];
   }
 
+  /** A null `time` shows the answer for the whole recording. */
   follow(time) {
-    if (!this.#shown) return;
-    const section = time > 0 && this.#sections.find(({ start, end }) => start <= time && time < end);
-    if (section && section !== this.#shown) this.#describe(section);
-    const place = section ? placeAt(section, time) : null;
+    if (!this.#row) return;
+    const section = sectionAt(this.#row, time) ?? null;
+    if (section !== this.#shown) this.#describe(section);
+    if (!this.#wheel) return;
+    const place = section && placeAt(section, time);
+    const tempo = section ? tempoAt(section, time) : this.#main(this.#row).matras_per_minute;
+    const words = `${Math.round(tempo)} matras a minute (${laya(tempo)}).`;
+    if (this.#tempo.textContent !== words) this.#tempo.textContent = words;
     this.#wheel.turnTo(place);
     this.#cells.forEach((cell, number) => cell.classList.toggle("now", place !== null && number === Math.floor(place)));
   }
 
-  #describe(section) {
-    const name = bestGuess(section);
-    const matras = matrasOf(about.talas[name]);
-    const tempo = `${Math.round(section.matras_per_minute)} matras a minute (${section.laya}).`;
-    const said =
-      section.status === "ok"
-        ? [name, `A cycle of ${matras.length}, at ${tempo}`]
-        : ["Not sure", `${sentence(section.reason ?? "it is unclear")} Nearest is ${name}, at ${tempo}`];
+  #main(row) {
+    const sections = row.sections.filter(hasCycle);
+    return sections.find((section) => section.sam_times[0] === row.sam_times[0]) ?? sections[0];
+  }
+
+  #describe(playing) {
+    [this.#shown, this.#wheel, this.#cells] = [playing, null, []];
+    const [heading, section] = [scope("Tala", this.#row, playing), playing ?? this.#main(this.#row)];
+    if (!section || !hasCycle(section)) {
+      const { status, reason } = section ?? this.#row;
+      const [answer, explanation] = WITHOUT_CYCLE[status];
+      return fill(this.#card, h("div", {}, verdict(heading, answer, reason ? sentence(reason) : explanation)));
+    }
+    const { theka, label } = section;
+    const matras = matrasOf(theka ?? bareTheka(section.matras));
+    const doubt = sentence(section.reason ?? "it is unclear");
+    const [answer, lead] = label
+      ? [label, `A cycle of ${matras.length}, at `]
+      : theka
+        ? ["Not sure", `${doubt} Nearest is ${theka.name}, at `]
+        : [caption(section), `${doubt} It runs at `];
     this.#cells = matras.map((matra) => h("span", { class: "matra" }, matra.bol, h("small", {}, matra.sign)));
-    const vibhags = about.talas[name].vibhags.map((_, vibhag) =>
+    const vibhags = theka?.vibhags.map((_, vibhag) =>
       h("span", { class: "vibhag" }, this.#cells.filter((_, place) => matras[place].vibhag === vibhag)),
     );
-    const signs = "× is sam, a number is a tali (clap), and 0 is khali (wave). Dots on the waveform mark each sam.";
-    const words = h(
-      "div",
-      {},
-      verdict("Tala", ...said),
-      h("p", { class: "theka" }, vibhags),
-      h("p", { class: "quiet" }, `The theka as it is taught. ${signs}`),
+    this.#wheel = new Wheel(caption(section), matras);
+    fill(
+      this.#card,
+      h("div", {}, verdict(heading, answer, [lead, this.#tempo])),
+      this.#wheel.element,
+      theka && h("div", {}, h("p", { class: "theka" }, vibhags), h("p", { class: "quiet" }, legend(matras))),
     );
-    [this.#shown, this.#wheel] = [section, new Wheel(name, matras)];
-    fill(this.#card, words, this.#wheel.element);
   }
 }

@@ -1,100 +1,126 @@
 // The Teach page's labelling: one track, and a key for each label.
 
-import { about, get, send } from "./api.js";
+import { keepInAddress } from "./address.js";
+import { get, send } from "./api.js";
 import { byId, enable, fill, h, isShortcut } from "./dom.js";
 import { Player } from "./player.js";
+import { showProposals } from "./proposals.js";
 import { Queue } from "./queue.js";
 import { trackSource } from "./sources.js";
 import { showLabelTotal, showTraining } from "./training.js";
-import { confidence, labelName, ranked, trackName, trackOrigin } from "./words.js";
+import { confidence, counted, familyName, labelName, ranked, sentence, trackName, trackOrigin } from "./words.js";
 
-const KEYS = [..."1234567890qwertyuiopasdfghjklzcvbnm"];
-const [OTHER, OTHER_KEY] = ["other", "x"];
-const ENDS = {
-  doubt: "There is no more music to label. To add some, run “taalash scan FOLDER”.",
-  labelled: "There are no more labelled tracks.",
-};
+const LISTS = ["queue", "vocabulary"];
 
 export const player = new Player(byId("teach-player"));
-// In the order in which they were met, so that a new label moves no other label's key.
-const ownLabels = new Set();
 let labels = null;
 let keyed = new Map();
 let queue = null;
 let turn = Promise.resolve();
+let failures = 0;
 
-/** Quick keys must not overtake one another, or a label would land on the wrong track. */
+/** Quick keys must not overtake one another, nor follow one that failed: a label would land on the wrong track. */
 function inTurn(action) {
-  const done = turn.then(action);
-  turn = done.catch(() => {});
-  return done;
+  const failuresThen = failures;
+  turn = turn
+    .then(() => failures === failuresThen && action())
+    .catch((error) => void (failures++, tell(sentence(error.message), { failed: true })));
+  return turn;
 }
 
-export function enter(track) {
-  return Promise.all([showTraining(() => restart()), restart(track)]);
+function tell(words, { failed = false } = {}) {
+  fill(byId("saved"), words);
+  byId("saved").className = failed ? "failed" : "quiet";
+  if (failed) byId("saved").scrollIntoView({ block: "nearest" });
+}
+
+export function enter(track, settings) {
+  for (const list of LISTS.map(byId)) {
+    if ([...list.options].some(({ value }) => value === settings.get(list.id))) list.value = settings.get(list.id);
+  }
+  if (track) byId("labelling").scrollIntoView({ block: "nearest" });
+  else keepLists();
+  return Promise.all([showTraining(() => restart()), showProposals(() => restart()), restart(track)]);
+}
+
+/** A scan has found more. */
+export function refresh() {
+  return Promise.all([showProposals(), queue && !queue.current && move(0)]);
+}
+
+function keepLists() {
+  keepInAddress("teach", LISTS.map((id) => [id, byId(id).selectedIndex ? byId(id).value : ""]));
 }
 
 function restart(first) {
   return inTurn(async () => {
     queue = new Queue(byId("queue").value, first);
     await Promise.all([queue.move(0), countLabels()]);
-    byId("saved").textContent = "Space plays and pauses.";
-    show();
+    tell("Space plays and pauses.");
+    await show();
   });
 }
 
 async function countLabels() {
   labels = await get("labels");
-  for (const label of Object.keys(labels.counts).sort()) ownLabels.add(label);
   showLabelTotal(labels);
 }
 
 function give(label) {
   return inTurn(async () => {
     if (!queue.current) return;
-    const path = `tracks/${queue.current.id}/label`;
-    const track = await (label === null ? send("DELETE", path) : send("PUT", path, { label }));
+    const [path, name] = [`tracks/${queue.current.id}/label`, trackName(queue.current)];
+    if (label === null && !queue.current.given_label) return tell([h("bdi", {}, name), " has no label to remove."]);
+    const track = await (label === null ? send("DELETE", path) : send("PUT", path, { label })).catch((error) => {
+      throw new Error(`Not saved for ${name}. ${sentence(error.message)}`);
+    });
     queue.noteLabel(track);
-    const outcome = track.given_label ? ["Saved: ", h("bdi", {}, labelName(track.given_label))] : "Removed the label";
-    fill(byId("saved"), outcome, " for ", h("bdi", {}, trackName(track)));
-    await Promise.all([queue.move(label === null ? 0 : 1), countLabels()]);
-    show();
+    const outcome = track.given_label ? ["Saved: ", h("bdi", {}, labelName(track.given_label))] : ["Removed the label"];
+    tell([...outcome, " for ", h("bdi", {}, name)]);
+    await Promise.all([queue.move(label === null ? 0 : 1), countLabels()]).finally(show);
+    return true;
   });
 }
 
 function move(step) {
   return inTurn(async () => {
     await queue.move(step);
-    show();
+    await show();
   });
 }
 
-function show() {
+async function showEnd() {
+  player.pause();
+  const left = byId("queue").value === "doubt" ? await queue.total() : null;
+  const again = h("button", { onclick: () => restart() }, "Go through them");
+  const skipped = [`That was the last. ${counted(left ?? 0, "track")} ${left === 1 ? "is" : "are"} still unlabelled.`, again];
+  const none = left === null ? "There are no more labelled tracks." : "There is no more music to label.";
+  fill(byId("queue-end"), left ? skipped : none);
+}
+
+async function show() {
   const track = queue.current;
   byId("pupil").hidden = !track;
-  Object.assign(byId("queue-end"), { hidden: Boolean(track), textContent: ENDS[byId("queue").value] });
   byId("unlabel").hidden = !track?.given_label;
   enable(byId("back"), queue.hasEarlier);
   enable(byId("skip"), Boolean(track));
-  if (!track) return player.pause();
+  if (!track) await showEnd();
+  byId("queue-end").hidden = Boolean(track);
+  if (!track) return;
 
-  const guesses = ranked(track.scores).slice(0, 3).map(([label, score]) => `${label} ${confidence(score)}`);
+  const guesses = ranked(track.scores).slice(0, 3).map(([label, score]) => `${label}\u00a0${confidence(score)}`);
+  const family = track.family && !track.given_label ? `${familyName(track.family)}: ` : "";
   byId("pupil-name").textContent = trackName(track);
   byId("pupil-name").title = track.path;
-  const heard = guesses.length ? `The model hears ${guesses.join(", ")}` : "The model hears no music";
-  fill(byId("pupil-guess"), h("bdi", {}, trackOrigin(track)), " · ", heard);
+  fill(byId("pupil-guess"), h("bdi", {}, trackOrigin(track)), " · The model says ", family, guesses.join(", ") || "it is not music");
   showKeys(track);
   if (player.source?.id !== track.id) player.load(trackSource(track), { play: player.playing });
 }
 
 function showKeys(track) {
-  const offered = { forms: labels.forms, genres: labels.genres, model: about.model.labels, own: [] };
-  const names = new Set([...offered[byId("vocabulary").value], ...ownLabels]);
-  names.delete(OTHER);
-  const pairs = [...[...names].map((name, place) => [KEYS[place], name]), [OTHER_KEY, OTHER]];
-  const counts = new Map(Object.entries(labels.counts));
+  const [pairs, counts] = [labels.keys[byId("vocabulary").value], new Map(Object.entries(labels.counts))];
   const focused = [...byId("labels").children].indexOf(document.activeElement);
-  const buttons = pairs.map(([key, name]) =>
+  const buttons = pairs.map(({ label: name, key }) =>
     h(
       "button",
       { "aria-keyshortcuts": key, "aria-pressed": name === track.given_label, onclick: () => give(name) },
@@ -105,7 +131,7 @@ function showKeys(track) {
   );
   fill(byId("labels"), buttons);
   buttons[focused]?.focus();
-  keyed = new Map(pairs);
+  keyed = new Map(pairs.map(({ label, key }) => [key, label]));
 }
 
 const COMMANDS = new Map([
@@ -123,22 +149,14 @@ document.addEventListener("keydown", (event) => {
   command();
 });
 
-// After a choice with the mouse, focus leaves the list, or the next label's key would change the choice instead.
-let pointing = false;
-for (const [id, onChange] of [["queue", () => restart()], ["vocabulary", () => move(0)]]) {
-  byId(id).addEventListener("pointerdown", () => (pointing = true));
-  byId(id).addEventListener("keydown", () => (pointing = false));
-  byId(id).addEventListener("change", ({ target }) => {
-    if (pointing) target.blur();
-    return onChange();
-  });
-}
+byId("queue").addEventListener("change", () => (keepLists(), restart()));
+byId("vocabulary").addEventListener("change", () => (keepLists(), move(0)));
 byId("back").addEventListener("click", () => move(-1));
 byId("skip").addEventListener("click", () => move(1));
 byId("unlabel").addEventListener("click", () => give(null));
 byId("new-label").addEventListener("submit", async (event) => {
   event.preventDefault();
-  await give(event.target.label.value);
+  if (!(await give(event.target.label.value))) return;
   event.target.reset();
   document.activeElement.blur();
 });

@@ -1,14 +1,30 @@
-// One track in the library's list.
+// One track, or one album, in the library's list.
 
 import { h } from "./dom.js";
-import { caption, clock, confidence, labelName, trackName, trackOrigin } from "./words.js";
+import { caption, clock, confidence, counted, labelName, ranked, trackName, trackOrigin } from "./words.js";
 
 function genre(track) {
   if (track.given_label) {
     return [h("bdi", { class: "tag given" }, labelName(track.given_label)), " ", h("span", { class: "quiet" }, "yours")];
   }
-  const sureness = track.status === "ok" && h("span", { class: "quiet" }, confidence(track.confidence));
-  return [h("bdi", { class: `tag ${track.status}` }, caption(track)), " ", sureness];
+  const more = track.status === "ok" ? confidence(track.confidence) : track.family && `${track.guess}?`;
+  return [h("bdi", { class: `tag ${track.status}` }, caption(track).replace(/(?<!^not) music$/, "")), " ", more && h("bdi", { class: "quiet" }, more)];
+}
+
+function tala({ tala, given_tala, matras_per_minute: tempo }) {
+  return tala && [tala, tempo && `, ${Math.round(tempo)}`, given_tala && " (yours)"];
+}
+
+export function albumRow(album, address) {
+  const tags = ranked(album.genres).slice(0, 3).map(([name, count]) => h("bdi", { class: "tag ok" }, `${name} ${count}`));
+  const rest = Object.values(album.genres).reduce((left, count) => left - count, album.tracks);
+  return h(
+    "li",
+    { class: "album", "data-id": album.id },
+    h("div", { class: "titles", title: album.folder }, h("p", {}, h("a", { href: address }, album.title)), h("p", { class: "quiet" }, album.artist)),
+    h("p", {}, tags.flatMap((tag) => [tag, " "]), rest > 0 && h("span", { class: "quiet" }, `${rest} without a genre`)),
+    h("p", { class: "quiet length" }, `${counted(album.tracks, "track")}, ${clock(album.duration)}`),
+  );
 }
 
 export function trackRow(track, { onPlay, onSimilar }) {
@@ -28,8 +44,8 @@ export function trackRow(track, { onPlay, onSimilar }) {
       "div",
       { class: "facts" },
       h("p", {}, genre(track)),
-      h("p", { class: "quiet" }, track.tala && `${track.tala}, ${Math.round(track.matras_per_minute)}`),
-      h("p", { class: "quiet length" }, track.duration === null ? null : clock(Math.round(track.duration))),
+      h("p", { class: "quiet name" }, tala(track)),
+      h("p", { class: "quiet length" }, track.duration === null ? null : clock(track.duration)),
     ),
     h(
       "div",

@@ -3,9 +3,16 @@
 const BAR = 2;
 const PITCH = 3;
 const MARK = 9;
-const CLOSEST_SAMS = 5;
+const CLOSEST_SAMS = 12;
 
-/** `progress` and each of `sams` are shares of the whole length. */
+/** Every sam of a section or, where they would crowd, every second, third…, so that they stay even. */
+function thinned(shares, width) {
+  const gap = (width * (shares.at(-1) - shares[0])) / (shares.length - 1) || CLOSEST_SAMS;
+  const step = Math.ceil(CLOSEST_SAMS / gap);
+  return shares.filter((_, place) => place % step === 0);
+}
+
+/** `progress` and the `sams` of each section are shares of the whole length. */
 export function drawWaveform(canvas, { peaks, sams, progress }) {
   const { clientWidth: width, clientHeight: height } = canvas;
   const scale = window.devicePixelRatio;
@@ -28,16 +35,16 @@ export function drawWaveform(canvas, { peaks, sams, progress }) {
   }
 
   pen.fillStyle = sam;
-  const crowded = sams.length > width / 12;
-  let previous = -Infinity;
-  for (const x of sams.map((share) => Math.round(share * width))) {
-    if (x - previous < CLOSEST_SAMS) continue;
-    previous = x;
-    pen.fillRect(x - 0.5, 2, 1, crowded ? MARK - 2 : height);
-    if (crowded) continue;
-    pen.beginPath();
-    pen.arc(x, MARK / 2, 3.5, 0, 2 * Math.PI);
-    pen.fill();
+  for (const section of sams) {
+    const shown = thinned(section, width);
+    const crowded = shown.length < section.length;
+    for (const x of shown.map((share) => Math.round(share * width))) {
+      pen.fillRect(x, 2, 1, crowded ? MARK - 2 : height);
+      if (crowded) continue;
+      pen.beginPath();
+      pen.arc(x + 0.5, MARK / 2, 3.5, 0, 2 * Math.PI);
+      pen.fill();
+    }
   }
 
   pen.fillStyle = played;

@@ -13,7 +13,9 @@ function point(radius, turns) {
 
 function vibhagArc(members, count) {
   const [from, to] = [members[0].number - 1, members.at(-1).number - 1].map((place) => point(BEADS, place / count));
-  return svg("path", { class: "rim", d: `M ${from} A ${BEADS} ${BEADS} 0 0 1 ${to}` });
+  if (members.length === count) return svg("circle", { class: "rim", r: BEADS });
+  const long = Number(members.length - 1 > count / 2);
+  return svg("path", { class: "rim", d: `M ${from} A ${BEADS} ${BEADS} 0 ${long} 1 ${to}` });
 }
 
 export class Wheel {
@@ -33,13 +35,13 @@ export class Wheel {
       svg(
         "g",
         { class: matra.kinds.join(" ") },
-        svg("circle", { class: "bead", r: matras.length > 12 ? 11 : 13 }),
+        svg("circle", { class: "bead", r: matras.length > 24 ? 8 : matras.length > 12 ? 11 : 13 }),
         svg("text", { class: "number" }, matra.number),
         svg("text", { class: "bol" }, matra.bol),
         svg("text", { class: "sign" }, matra.sign),
       ),
     );
-    const frame = { class: "wheel", viewBox: "-165 -165 330 330", role: "img", "aria-label": `The cycle of ${name}` };
+    const frame = { class: "wheel", viewBox: "-165 -165 330 330", role: "img", "aria-label": `The wheel of ${name}` };
     this.element = svg("svg", frame, this.#rim, this.#spokes, this.#pointer, this.#spoken, this.#gesture);
     this.turnTo(null);
   }
@@ -59,7 +61,7 @@ export class Wheel {
         spoke.children[part].setAttribute("transform", `translate(${point(radius, number / count - turned)})`);
       });
     });
-    this.#spoken.textContent = now?.bol ?? count;
+    this.#spoken.textContent = now ? now.bol || now.number : count;
     this.#gesture.textContent = now ? now.kinds.map((kind) => GESTURES[kind]).join(" · ") : "matras";
   }
 }

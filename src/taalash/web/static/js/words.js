@@ -1,11 +1,15 @@
 // Numbers, statuses and tracks in plain words.
 
+import { about } from "./api.js";
+
 export const percent = (share) => `${Math.round(share * 100)}\u202f%`;
 /** No model is ever wholly certain, so rounding must not say that it is. */
 export const confidence = (share) => percent(Math.min(share, 0.99));
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
 export const labelName = (label) => (label === "other" ? "none of these" : label);
+
+export const familyName = (family) => about.families[family] ?? family;
 
 export function clock(seconds) {
   const whole = Math.floor(seconds || 0);
@@ -22,10 +26,13 @@ const STATUSES = { not_music: "not music", too_short: "too short", no_tala: "no 
 
 /** A row's or a section's answer in a word or two. */
 export function caption(row) {
-  if (row.status === "unsure") return row.scores ? `${bestGuess(row)}?` : "unsure";
-  return row.label ?? STATUSES[row.status];
+  if (row.status !== "unsure") return row.label ?? STATUSES[row.status];
+  if (row.matras) return row.theka ? `${row.theka.name}?` : `a cycle of ${row.matras}`;
+  return row.family ? familyName(row.family) : row.scores ? `${bestGuess(row)}?` : "unsure";
 }
 
 const pathParts = (track) => track.path.split(/[\\/]/);
-export const trackName = (track) => track.title || pathParts(track).at(-1);
+const fileName = (track) => pathParts(track).at(-1);
+export const shortPath = (track) => pathParts(track).slice(-2).join("/");
+export const trackName = (track) => track.title || fileName(track) + (track.part ? `, track ${track.part}` : "");
 export const trackOrigin = (track) => [track.artist, track.album].filter(Boolean).join(" · ") || pathParts(track).at(-2);

@@ -1,0 +1,94 @@
+// Writing genre and tala into the files of the library's list: a preview, a confirmation, and undo.
+
+import { get, send } from "./api.js";
+import { byId, fill, h } from "./dom.js";
+import { JobView } from "./job.js";
+import { counted, sentence, shortPath } from "./words.js";
+
+const ACTIONS = {
+  "would write": "to be written",
+  written: "written",
+  restored: "restored",
+  error: "failed",
+  kept: "not replaced",
+  skipped: "skipped",
+  unchanged: "already right",
+};
+const view = new JobView("tags", byId("tagging"));
+const choices = byId("tag-choices");
+let selection = "";
+let previewed = null;
+let onWritten = () => {};
+
+/** `query` names the tracks. */
+export async function openTags(query, afterWriting) {
+  [selection, onWritten] = [query, afterWriting];
+  byId("tags").showModal();
+  if (view.busy) return;
+  const job = await get("tags");
+  return job.state === "running" ? run(async () => job) : preview();
+}
+
+async function run(start, query = null) {
+  if (view.busy) return;
+  previewed = null;
+  byId("tag-options").disabled = byId("write-tags").hidden = byId("undo-tags").hidden = byId("give-up").hidden = true;
+  byId("tag-outcome").textContent = "";
+  fill(byId("tag-changes"));
+  const job = await view.follow(start).catch((error) => ({ state: "failed", error: error.message }));
+  const count = (query && job.counts?.["would write"]) || 0;
+  previewed = { query, count, plan: job.plan };
+  byId("tag-options").disabled = byId("undo-tags").hidden = false;
+  byId("give-up").hidden = !(job.kind === "undo" && job.counts.error);
+  Object.assign(byId("write-tags"), { hidden: !count, textContent: `Write to ${counted(count, "file")}` });
+  Object.assign(byId("tag-outcome"), { textContent: outcome(job), className: job.state === "failed" ? "failed" : "" });
+  const order = Object.keys(ACTIONS);
+  fill(byId("tag-changes"), (job.changes ?? []).sort((a, b) => order.indexOf(a.action) - order.indexOf(b.action)).map(changeRow));
+  if (!byId("tags").contains(document.activeElement)) byId("tag-outcome").focus();
+  if (job.kind === "write" || job.kind === "undo") await onWritten();
+}
+
+function preview() {
+  const query = `${selection}&${new URLSearchParams(new FormData(choices))}`;
+  return run(() => send("POST", `tags/preview?${query}`), query);
+}
+
+function outcome({ state, kind, error, counts, changes }) {
+  if (state === "failed") return sentence(error);
+  if (state !== "done") return kind === "write" ? "Stopped. Undo takes back the files that were written." : "Stopped.";
+  const told = Object.keys(ACTIONS).filter((action) => counts[action]).map((action) => `${counted(counts[action], "file")} ${ACTIONS[action]}`);
+  if (!told.length) return kind === "undo" ? "There is nothing to undo." : "There is no file to tag.";
+  const isCut = changes.length < Object.values(counts).reduce((sum, count) => sum + count);
+  return `${kind === "preview" ? "Nothing has changed yet: " : ""}${told.join(", ")}.${isCut ? " The first of each are listed." : ""}`;
+}
+
+function changeRow(change) {
+  const { action, old_genres: old, basis } = change;
+  const fields = ["genre", "tala"].filter((field) => change[field] !== null).map((field) => `${field}: ${change[field] || "removed"}`);
+  const remarks = [
+    old.length > 0 && `${change.genre === null ? "has" : "instead of"} ${old.join(", ")}`,
+    basis === "album" && "as its album",
+    !change.note?.includes("--overwrite") && change.note,
+    change.error?.replace(`${change.path}: `, ""),
+    ...Object.entries(change.unrestored).map(([field, values]) => `its ${field} was ${values.join(", ")}`),
+  ];
+  return h(
+    "li",
+    { title: change.path },
+    h("bdi", {}, shortPath(change)),
+    h("p", {}, h("bdi", { class: fields.length ? "tag ok" : "tag" }, fields.join(", ") || action), " ", h("bdi", { class: "quiet" }, remarks.filter(Boolean).join("; "))),
+  );
+}
+
+choices.addEventListener("change", preview);
+byId("write-tags").addEventListener("click", () => {
+  const { query, count, plan } = previewed;
+  if (confirm(`Change the tags of ${counted(count, "file")}? Undo can take it back.`)) {
+    return run(() => send("POST", `tags/write?${query}`, { plan }));
+  }
+});
+byId("undo-tags").addEventListener("click", () => {
+  if (confirm("Put back the tags that the latest writing changed?")) return run(() => send("POST", "tags/undo"));
+});
+byId("give-up").addEventListener("click", () => run(() => send("POST", "tags/undo?give_up=true")));
+byId("close-tags").addEventListener("click", () => byId("tags").close());

@@ -1,0 +1,157 @@
+"""The Library page in Chromium."""
+
+import shutil
+
+import mutagen
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.web_library import fill_index
+from taalash.audio import write_audio
+from taalash.library import Library
+from tests.web.browsing import expect_playing, expect_to_fit_a_phone, press, seek
+from tests.web.conftest import MARKUP, MODEL, RATE, clip, serving
+
+TITLES = "#tracks .titles > :first-child"
+
+
+def test_the_library_is_searched_played_and_saved(visit, client, music):
+    page = visit(client, "library")
+    titles = page.locator(TITLES)
+    expect(titles).to_have_count(11)
+    expect(titles.first).to_have_text(f"{MARKUP}.wav")
+    press(page, page.get_by_role("button", name="Play theka.aiff"))
+    expect_playing(page)
+    expect_to_fit_a_phone(page)
+
+    page.get_by_label("Search").fill("KEYBOARD0")
+    expect(titles).to_have_text(["keyboard0.wav"])
+    press(page, page.get_by_role("button", name="Similar to keyboard0.wav"))
+    expect(page.locator("#found")).to_contain_text("like keyboard0.wav")
+    shown = titles.all_text_contents()
+    assert sorted(shown[:3]) == ["keyboard1.wav", "keyboard2.wav", "keyboard3.wav"]
+    with page.expect_download() as saving:
+        press(page, page.get_by_role("link", name="Save as playlist"))
+    assert saving.value.path().read_text().splitlines()[2::2] == [str(music / name) for name in shown]
+
+    page.get_by_role("link", name="Identify keyboard1.wav").click()
+    expect(page.locator("#genre .scores li")).to_have_count(5)
+
+
+def test_folders_are_scanned_while_they_are_served(visit, albums, tmp_path):
+    folder = shutil.copytree(albums / "Loud", tmp_path / "music")
+    with serving(Library(tmp_path / "library"), model=MODEL, folders=(folder,)) as client:
+        page = visit(client, "library")
+        expect(page.locator(TITLES)).to_have_count(3)
+        expect(page.locator("#scanned")).to_have_text("Scanned 3 tracks: 3 new or changed.")
+
+        write_audio(folder / "live.flac", np.concatenate([clip("light", seconds=7), clip("rock", 5, seconds=4)]), RATE)
+        tracks = 'TRACK 01 AUDIO\nTITLE "Alpha"\nINDEX 01 00:00:00\nTRACK 02 AUDIO\nTITLE "Bravo"\nINDEX 01 00:07:00\n'
+        (folder / "live.cue").write_text(f'FILE "live.flac" WAVE\n{tracks}')
+        page.get_by_role("button", name="Rescan").click()
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        assert "a scan is at work" in client.post("/api/tags/undo").json()["detail"]
+        page.get_by_role("button", name="Play Bravo").click()
+        expect_playing(page)
+        assert page.locator("#library-player audio").evaluate("audio => audio.duration") == pytest.approx(4, abs=0.05)
+        [bravo] = client.get("/api/tracks?text=bravo").json()["tracks"]
+        for part in ("waveform", "timeline", "tala"):
+            assert client.get(f"/api/tracks/{bravo['id']}/{part}").json()["duration"] == pytest.approx(4, abs=0.05)
+
+
+def test_albums_families_and_searches_stay_in_the_address(visit, collection):
+    library, folder = collection
+    library.label(folder / "Loud", genre="qawwali")
+    library.label(folder / "Mehfil", genre="jazz")
+    with serving(library) as client:
+        page = visit(client, "library")
+        titles, loud = page.locator(TITLES), [f"Loud song {number}" for number in range(3)]
+        page.get_by_role("combobox", name="Genre").select_option(label="Indian light music (3)")
+        expect(titles).to_have_text(loud)
+        page.get_by_label("Search").fill('"song 1"')
+        expect(titles).to_have_text(["Loud song 1"])
+        page.reload()
+        expect(titles).to_have_text(["Loud song 1"])
+        expect(page.get_by_role("combobox", name="Genre")).to_have_value("indian light")
+        page.get_by_role("link", name="Label Loud song 1").click()
+        expect(page.locator("#pupil-name")).to_have_text("Loud song 1")
+        page.go_back()
+        expect(page.get_by_label("Search")).to_have_value('"song 1"')
+        page.go_back()
+        expect(titles).to_have_text(loud)
+        page.go_back()
+
+        page.get_by_label("View").select_option("albums")
+        expect(titles).to_have_text(["Loud", "Mehfil"])
+        expect(page.locator("#tracks .tag")).to_have_text(["qawwali 3", "jazz 4"])
+        expect_to_fit_a_phone(page)
+        page.get_by_role("link", name="Mehfil").click()
+        expect(page.locator("#found")).to_have_text("4 tracks of Mehfil")
+
+        (folder / "Mehfil" / "1.mp3").unlink()
+        page.get_by_role("button", name="Play Mehfil song 0").click()
+        expect_playing(page)
+        seek(page, 8.5, 9)
+        expect(page.locator("#playing-name")).to_have_text("Mehfil song 2")
+        expect(page.locator("#passed-over")).to_contain_text("Mehfil song 1")
+        page.get_by_role("button", name="Similar to Mehfil song 2").click()
+        expect(page.locator("#found")).to_contain_text("like Mehfil song 2")
+        seek(page, 8.5, 9)
+        expect(page.locator("#playing-name")).not_to_have_text("Mehfil song 2")
+
+
+def test_tags_are_previewed_confirmed_written_and_undone(visit, collection):
+    def genres():
+        return [str(mutagen.File(path).get("TCON", "")) for path in sorted(folder.rglob("0.mp3"))]
+
+    library, folder = collection
+    library.label(folder, genre="qawwali")
+    with serving(library) as client:
+        page = visit(client, "library?text=%22song+0%22")
+        page.get_by_role("button", name="Tag these files").click()
+        expect(page.locator("#tag-outcome")).to_contain_text("1 file to be written, 1 file not replaced")
+        page.get_by_label("Replace genres that files have").check()
+        expect(page.locator("#tag-changes")).to_contain_text("instead of Lucknow gharana")
+        expect_to_fit_a_phone(page)
+        page.get_by_role("button", name="Write to 2 files").click()  # Playwright says no to a question
+        assert (client.get("/api/tags").json()["kind"], genres()) == ("preview", ["", "Lucknow gharana"])
+
+        page.on("dialog", lambda question: question.accept())
+        page.get_by_role("button", name="Write to 2 files").click()
+        expect(page.locator("#tag-outcome")).to_have_text("2 files written.")
+        assert genres() == ["qawwali", "qawwali"]
+        assert "TCON" not in mutagen.File(folder / "Loud" / "1.mp3")
+        page.get_by_role("button", name="Undo").click()
+        expect(page.locator("#tag-outcome")).to_have_text("2 files restored.")
+        assert genres() == ["", "Lucknow gharana"]
+
+
+def test_long_lists_are_paged_without_missing_a_track(visit, tmp_path):
+    with serving(library := Library(tmp_path), model=MODEL) as client:
+        page = visit(client, "library")
+        expect(page.locator("#library-empty")).to_contain_text("taalash serve FOLDER", use_inner_text=True)
+        fill_index(library, 120)
+        doubtful = library.least_certain(limit=24)
+        page.get_by_role("link", name="Library").click()
+        for count in (50, 50, 20):
+            expect(page.locator("#tracks li")).to_have_count(count)
+            shown = page.locator("#page").input_value()
+            page.get_by_role("button", name="Next").dispatch_event("click")
+            expect(page.locator("#page")).to_have_value(str(min(3, int(shown) + 1)))
+        page.mouse.wheel(0, 600)
+        page.wait_for_function("() => history.state?.scrolled > 300 && history.state.scrolled == scrollY")
+        place = page.evaluate("scrollY")
+        page.reload()
+        expect(page.locator("#tracks li")).to_have_count(20)
+        page.wait_for_function("place => scrollY == place", arg=place)
+        page.get_by_role("combobox", name="Genre").select_option("thumri")
+        expect(page.locator("#tracks .tag")).to_have_text(["thumri"] * 2)
+
+        page.get_by_role("link", name="Teach").click()
+        expect(page.locator("#pupil-name")).to_have_text(doubtful[0].title)
+        expect(page.locator("#teach-player")).to_contain_text("file is gone")
+        for place in range(23):
+            page.keyboard.press("ArrowRight" if place % 3 else "2")
+        expect(page.locator("#pupil-name")).to_have_text(doubtful[23].title)
+    assert [library.get(track.id).given_label for track in doubtful[:21]] == ["chaiti", None, None] * 7
