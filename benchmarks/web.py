@@ -1,9 +1,10 @@
-"""The server on loopback: one clip against the Python call, 16 clients for a minute, and requests during training.
+"""The server on loopback: uploads against the Python call, Identify in Chromium, 16 clients, and training.
 
-python -m benchmarks.web [--parts clip,load,training]
+python -m benchmarks.web [--parts python,identify,load,training]
 """
 
 import statistics
+import subprocess
 import tempfile
 import time
 from collections import Counter
@@ -17,38 +18,77 @@ import psutil
 
 import taalash
 from benchmarks.common import fresh_home, parser, print_table
-from benchmarks.web_common import milliseconds, served
+from benchmarks.web_common import chromium, milliseconds, served
 from taalash.library import Library
 
 CLIENTS = 16
+_UNTIL = """const began = performance.now(), until = async (sign) => {
+    while (!sign()) await new Promise((resolve) => setTimeout(resolve, 10));
+    return performance.now() - began;
+}"""
 
 
 def upload(client: httpx.Client, question: str, clip: Path) -> httpx.Response:
     return client.post(f"/api/{question}", files={"file": (clip.name, clip.read_bytes())})
 
 
-def one_clip(home: Path, clips: list[Path]) -> None:
-    """Medians over 20 clips. Both sides have their models loaded, and take turns."""
+def against_python(home: Path, clips: list[Path], data: Path) -> None:
+    """Medians. Both sides have their models loaded, and take turns."""
     calls: dict[str, Callable[[Path], object]] = {"classify": taalash.load_model().classify, "tala": taalash.find_tala}
+    song, long = recital(data, home / "song.mp3"), home / "long.mp3"
+    long.write_bytes(song.read_bytes() * 15)
+    inputs = {"A 30 s clip": clips[:11], "A four-minute MP3": [song] * 3, "An MP3 of an hour": [long]}
     rows = []
     with served(home) as (client, _):
         for question, call in calls.items():
-            pairs = [
-                (milliseconds(partial(call, clip)), milliseconds(partial(upload, client, question, clip)))
-                for clip in clips[:21]
-            ]
-            direct, served_ms = map(statistics.median, zip(*pairs[1:], strict=True))
-            rows.append(
-                (f"`POST /api/{question}`", f"{direct:.0f} ms", f"{served_ms:.0f} ms", f"{served_ms / direct:.2f}")
-            )
-    print_table(("A 30 s clip", "Python", "HTTP", "Ratio"), rows)
+            call(song), upload(client, question, song)
+            for name, paths in inputs.items():
+                pairs = [
+                    (milliseconds(partial(call, path)), milliseconds(partial(upload, client, question, path)))
+                    for path in paths
+                ]
+                direct, by_http = (statistics.median(ms) / 1000 for ms in zip(*pairs, strict=True))
+                given = f"{name}, {paths[0].stat().st_size / 1e6:.1f} MB"
+                times = f"{direct:.2f} s", f"{by_http:.2f} s", f"{by_http / direct:.2f}"
+                rows.append((f"`POST /api/{question}`", given, *times))
+    print_table(("Request", "Recording", "Python", "HTTP", "Ratio"), rows)
+
+
+def identify(home: Path, clips: list[Path], data: Path) -> None:
+    """The page in Chromium, from choosing a file until each part is shown. Medians of three, after one more."""
+    song = recital(data, home / "song.mp3")
+    signs = {
+        "It can be played": "document.querySelector('#identify-player audio').readyState > 1",
+        "The genre is shown": "document.querySelector('#genre .scores')",
+        "The tala is shown": "!document.querySelector('#tala').textContent.includes('Analysing')",
+    }
+    watch = ", ".join(f"until(() => {sign})" for sign in signs.values())
+    visits = []
+    with served(home) as (client, _), chromium() as browser:
+        for _ in range(4):
+            with browser.new_page() as page:
+                page.goto(str(client.base_url))
+                page.get_by_text("taalash 0").wait_for()
+                page.locator("#files").set_input_files(song)
+                visits.append(page.evaluate(f"() => {{ {_UNTIL}; return Promise.all([{watch}]); }}"))
+    medians = (f"{statistics.median(ms) / 1000:.2f} s" for ms in zip(*visits[1:], strict=True))
+    print_table(("Identify, a four-minute MP3", "After"), zip(signs, medians, strict=True))
+
+
+def recital(data: Path, path: Path) -> Path:
+    """Four minutes of Hindustani excerpts, in stereo at 192 kbit/s. Other music would spare `tala` most of its work."""
+    if not path.exists():
+        excerpts = sorted((data / "indian-songs" / "hindustani").iterdir())
+        joined = ["-i", f"concat:{'|'.join(map(str, excerpts))}", "-t", "240", "-af", "asetpts=N/SR/TB"]
+        subprocess.run(["ffmpeg", "-v", "error", *joined, "-ac", "2", "-ar", "44100", "-b:a", "192k", path], check=True)
+    return path
 
 
 def tree_mb(server: psutil.Process) -> float:
     return sum(process.memory_info().rss for process in (server, *server.children(recursive=True))) / 2**20
 
 
-def load(home: Path, clips: list[Path], seconds: int = 60) -> None:
+def load(home: Path, clips: list[Path], data: Path, seconds: int = 40) -> None:
     """Every fourth client asks for the tala. A refused client tries again after 0.1 s, not the second it is told."""
 
     def one_client(number: int) -> list[int]:
@@ -83,7 +123,7 @@ def load(home: Path, clips: list[Path], seconds: int = 60) -> None:
     )
 
 
-def training(home: Path, clips: list[Path]) -> None:
+def training(home: Path, clips: list[Path], data: Path) -> None:
     """The same requests before and during a job that decodes and learns every clip."""
     library = Library(home / "library")
     library.scan(clips)
@@ -95,7 +135,7 @@ def training(home: Path, clips: list[Path]) -> None:
         idle = {name: statistics.median(milliseconds(ask) for _ in range(5)) for name, ask in requests.items()}
         busy: dict[str, list[float]] = {name: [] for name in requests}
         began = time.monotonic()
-        job = client.post("/api/models").json()
+        job = client.post("/api/models?extend=true").json()
         while job["state"] == "running":
             for name, ask in requests.items():
                 busy[name].append(milliseconds(ask))
@@ -112,7 +152,7 @@ def training(home: Path, clips: list[Path]) -> None:
 
 
 def main() -> None:
-    parts = {"clip": one_clip, "load": load, "training": training}
+    parts = {"python": against_python, "identify": identify, "load": load, "training": training}
     arguments = parser(__doc__)
     arguments.add_argument("--parts", default=",".join(parts))
     options = arguments.parse_args()
@@ -121,7 +161,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = fresh_home(Path(folder))
         for name in options.parts.split(","):
-            parts[name](home, clips)
+            parts[name](home, clips, options.data)
             print()
 
 

@@ -14,18 +14,24 @@ from playwright.sync_api import expect
 from benchmarks.common import fresh_home
 from benchmarks.web_common import chromium, served
 from recipes.tala.melody import synthesise_melody
+from recipes.tala.player import practise
 from taalash.audio import write_audio
-from taalash.tala.drums import RATE
-from taalash.tala.render import render_theka
+from taalash.tala.drums import RATE, synthesise_kit
+from taalash.tala.render import play, render_theka
+from taalash.theory.talas import TALAS
 
 TARGET = Path("docs/images/identify.png")
 
 
 def recital(path: Path) -> Path:
     alap = synthesise_melody(14, np.random.default_rng(1))
-    slow = render_theka("jhaptaal", matras_per_minute=110, seconds=34, seed=5)
+    rng = np.random.default_rng(5)
+    rushing = practise(TALAS["jhaptaal"], np.linspace(100, 135, 7 * 10 + 1), rng, drop=46)
+    slow = play(rushing, synthesise_kit(rng), rng)
     fast = render_theka("teentaal", matras_per_minute=240, seconds=24, seed=5)
-    write_audio(path, np.concatenate([0.3 * alap / np.abs(alap).max(), slow.samples, fast.samples]), RATE)
+    write_audio(
+        path, np.concatenate([0.3 * alap / np.abs(alap).max(), 0.8 * slow / np.abs(slow).max(), fast.samples]), RATE
+    )
     return path
 
 
@@ -42,7 +48,7 @@ def main() -> None:
         slider = page.get_by_role("slider")
         slider.click(position={"x": 0.4575 * slider.bounding_box()["width"], "y": 30})
         expect(page.locator(".wheel .now")).to_be_visible()
-        height = page.locator("footer").bounding_box()["y"] + 24
+        height = page.locator("#sections").bounding_box()["y"] - 2
         picture = page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": 1120, "height": height})
     TARGET.parent.mkdir(exist_ok=True)
     Image.open(io.BytesIO(picture)).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(TARGET, optimize=True)
