@@ -13,7 +13,7 @@ LABELS = ["hindustani", "carnatic", "rock", "metal"]
 LOGITS = {
     **dict(zip(LABELS, 5 * np.eye(4), strict=True)),
     "carnatic?": [2, 2.2, 0, 0],
-    "metal?": [0, 0, 2, 2.2],
+    "metal?": [0, 0, 3, 3.2],
 }
 
 
@@ -31,6 +31,9 @@ def model():
     [
         ("hindustani 30, metal? 6, rock 30", "hindustani 30, rock 36"),
         ("rock 30, metal? 6, rock 30, metal? 12", "rock 78"),
+        ("None 12, metal? 12, hindustani 30", "None 12, metal 12, hindustani 30"),
+        ("hindustani 30, metal? 12, hindustani 30", "hindustani 72"),
+        ("metal? 6, hindustani 30", "hindustani 36"),
         ("rock 30, metal? 30", "rock 30, metal 30"),
         ("rock 30, metal 6, rock 30", "rock 30, metal 6, rock 30"),
         ("None 9, metal? 6, None 9, rock 30", "None 9, metal 6, None 9, rock 30"),

@@ -11,6 +11,8 @@ from taalash.theory import genres
 
 # An unsure stretch shorter than this is a neighbour's passing doubt, not a piece of its own.
 _SLIVER_SECONDS = 15.0
+# Unless it has music on one side only, is this long, and is surely Indian beside Western music or the reverse.
+_FOREIGN_SECONDS = 9.0
 # Unbroken music changes from one classical tradition to the other only if both are sure for this long,
 _TRADITION_SECONDS = 24.0
 # and there and back only if it stays for this long.
@@ -68,6 +70,8 @@ def _hosts(stretches: list[Stretch], at: int) -> list[int]:
         return []
     hosts = [near for near in (at - 1, at + 1) if 0 <= near < len(stretches) and stretches[near].section.scores]
     is_unsure = stretch.section.status == "unsure"
+    if len(hosts) == 1 and stretch.seconds >= _FOREIGN_SECONDS and _is_foreign(stretch, stretches[hosts[0]]):
+        return []
     if not (is_unsure and stretch.seconds < _SLIVER_SECONDS):
         hosts = [near for near in hosts if _are_two_traditions(stretch, stretches[near])]
         if not is_unsure and stretch.seconds >= (_VISIT_SECONDS if len(hosts) == 2 else _TRADITION_SECONDS):
@@ -77,6 +81,11 @@ def _hosts(stretches: list[Stretch], at: int) -> list[int]:
         return sum(score * scores[label] for label, score in (stretches[near].section.scores or {}).items())
 
     return sorted(hosts, key=likeness, reverse=True)
+
+
+def _is_foreign(stretch: Stretch, host: Stretch) -> bool:
+    families = [stretch.section.family, host.section.family]
+    return all(families) and genres.common_parent(families) is None
 
 
 def _are_two_traditions(one: Stretch, other: Stretch) -> bool:

@@ -59,7 +59,7 @@ def extend(base: Model, examples: Examples, classes: Sequence[str], folds: Seque
     moved = np.array([column + len(new) * (column >= known) for column in range(probe.exemplars.classes)])
     width = len(moved) + len(new) + (OTHER in classes)
     columns = np.array([width - 1 if name == OTHER else labels.index(name) for name in classes])
-    families: list[Sequence[str]] = [genres.families_of(name) for name in labels] + [()] * (width - len(labels))
+    families: list[Sequence[str]] = [*map(genres.families_of, labels), *[()] * (width - len(labels))]
     for column, path in zip(moved, base.calibration.families, strict=False):
         families[column] = path
     names = [*labels, *(next(iter(path), OTHER) for path in families[len(labels) :])]
