@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +33,22 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     arguments = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     arguments.add_argument("--data", type=Path, default=Path("../shared/data"), help="the labelled audio")
     return arguments
+
+
+def chosen_parts(arguments: argparse.ArgumentParser, *parts: Callable) -> tuple[argparse.Namespace, list[Callable]]:
+    """The options, and the parts that the command line names; without a name, all."""
+    by_name = {part.__name__: part for part in parts}
+    arguments.add_argument("parts", nargs="*", metavar="PART", help=", ".join(by_name))
+    options = arguments.parse_args()
+    return options, [by_name[name] for name in options.parts or by_name]
+
+
+def run_parts(description: str | None, *parts: Callable[[Path], None]) -> None:
+    """The `main` of a benchmark whose parts need only the data."""
+    options, chosen = chosen_parts(parser(description), *parts)
+    for part in chosen:
+        part(options.data)
+        print()
 
 
 @dataclass(frozen=True)

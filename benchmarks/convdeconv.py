@@ -22,7 +22,7 @@ import numpy as np
 import torch
 
 import taalash
-from benchmarks.common import TAALASH, measure, parser, percent, print_table
+from benchmarks.common import TAALASH, chosen_parts, measure, parser, percent, print_table
 from taalash.core.progress import no_progress
 from taalash.core.storage import cache_dir
 from taalash.datasets.dataset import Dataset
@@ -193,14 +193,12 @@ def cost(data: Path, _: float) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (headline, gtzan, tala, cost)}
     arguments = parser(__doc__)
-    arguments.add_argument("parts", nargs="*")
     arguments.add_argument("--minutes", type=float, default=4.0, help="each network's training steps on GTZAN")
     arguments.add_argument("--fresh", action="store_true")
-    options = arguments.parse_args()
+    options, parts = chosen_parts(arguments, headline, gtzan, tala, cost)
     if options.fresh:
         shutil.rmtree(cache_dir("benchmarks", "convdeconv"))
-    for name in options.parts or parts:
-        parts[name](options.data, options.minutes)
+    for part in parts:
+        part(options.data, options.minutes)
         print()

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import taalash
-from benchmarks.common import parser, percent, print_table
+from benchmarks.common import percent, print_table, run_parts
 from recipes import made_noises
 from recipes.default.corpus import Item, items, manifest_rows
 from recipes.default.features import RECIPE, RECIPES, embedded
@@ -74,6 +74,8 @@ def left_out_rows(answers: Answers) -> Iterator[tuple[str, str]]:
 
     songs = where(lambda item: item.part == "indian-songs" and item.label not in families())
     yield "Indian songs, top-1", share(songs, is_right)
+    testable = [pair for pair in songs if pair[0].label not in ("ghazal", "qawwali")]
+    yield "The same, without ghazal and qawwali, whose one collection was left out", share(testable, is_right)
     yield from sure_rows(songs)
     for label in ("filmi", "bhajan", "punjabi"):
         yield f"The same: {label}, top-1", share([pair for pair in songs if pair[0].label == label], is_right)
@@ -171,10 +173,4 @@ def indian(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (left_out, shipped, indian)}
-    arguments = parser(__doc__)
-    arguments.add_argument("parts", nargs="*")
-    options = arguments.parse_args()
-    for name in options.parts or parts:
-        parts[name](options.data)
-        print()
+    run_parts(__doc__, left_out, shipped, indian)

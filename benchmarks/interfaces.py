@@ -20,7 +20,7 @@ from mutagen.id3 import ID3, TALB, TIT2, TPE1
 
 import taalash
 from benchmarks import decoding
-from benchmarks.common import TAALASH, measure, parser, print_table, songs
+from benchmarks.common import TAALASH, measure, print_table, run_parts, songs
 from benchmarks.library_common import empty_home, recut
 from benchmarks.web_common import milliseconds, served
 from taalash.audio import AudioFile
@@ -197,10 +197,4 @@ def collections(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (recordings, collections)}
-    arguments = parser(__doc__)
-    arguments.add_argument("parts", nargs="*")
-    options = arguments.parse_args()
-    for name in options.parts or parts:
-        parts[name](options.data)
-        print()
+    run_parts(__doc__, recordings, collections)

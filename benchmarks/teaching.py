@@ -11,7 +11,7 @@ from itertools import cycle
 
 import numpy as np
 
-from benchmarks.common import parser, percent, print_table
+from benchmarks.common import chosen_parts, parser, percent, print_table
 from recipes.default.corpus import items
 from recipes.default.features import RECIPES, embedded
 from recipes.default.model import Corpus, fit_builtin
@@ -95,12 +95,10 @@ def none_of_these(corpus: Corpus, recipe: Recipe) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (extend, none_of_these)}
     arguments = parser(__doc__)
-    arguments.add_argument("parts", nargs="*")
     arguments.add_argument("--model", choices=RECIPES, default="default")
-    options = arguments.parse_args()
+    options, parts = chosen_parts(arguments, extend, none_of_these)
     whole = Corpus.of(embedded(items(options.data)))
-    for name in options.parts or parts:
-        parts[name](whole, RECIPES[options.model])
+    for part in parts:
+        part(whole, RECIPES[options.model])
         print()

@@ -1,4 +1,4 @@
-"""The figures of docs/training.md.
+"""How accurate a trained model is, how much to label, and what training costs.
 
 python -m benchmarks.training [gtzan] [choices] [curve] [speed] [memory] [duplicates]
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import taalash
-from benchmarks.common import TAALASH, fresh_home, measure, parser, percent, print_table
+from benchmarks.common import TAALASH, fresh_home, measure, percent, print_table, run_parts
 from benchmarks.peer import essentia_command
 from taalash.audio.fingerprint import overlapping
 from taalash.core.storage import cache_dir
@@ -144,10 +144,4 @@ def duplicates(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (gtzan, choices, curve, speed, memory, duplicates)}
-    arguments = parser(__doc__)
-    arguments.add_argument("parts", nargs="*")
-    options = arguments.parse_args()
-    for name in options.parts or parts:
-        parts[name](options.data)
-        print()
+    run_parts(__doc__, gtzan, choices, curve, speed, memory, duplicates)
