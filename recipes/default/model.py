@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from recipes.default.corpus import Item
-from recipes.thresholds import least_threshold
+from recipes.thresholds import least_threshold, reliability
 from taalash.audio.fingerprint import overlapping
 from taalash.core.arrays import Bools, Floats, Ints, softmax
 from taalash.datasets import groups
@@ -25,14 +25,18 @@ from taalash.training.calibrate import fit_centres, fit_radius
 from taalash.training.prepared import Prepared
 from taalash.training.protocol import Fold, Options
 
-# A recording's weight in every held-out loss. GTZAN is large, and easy for musicnn; made audio proves nothing.
-_WEIGHTS = {"gtzan": 0.5} | dict.fromkeys(("western", "indian", "indian-songs", "concerts", "stems"), 1.0)
+# A recording's weight in every held-out loss. GTZAN and practice loops are easy; made audio proves nothing.
+_WEIGHTS = dict.fromkeys(("gtzan", "thekas", "lehras"), 0.5)
+_WEIGHTS |= dict.fromkeys(("western", "indian", "indian-songs", "concerts", "stems"), 1.0)
+# An Indian collection's recordings of one label are much alike, so together they weigh no more than this many.
+_MOST_A_COLLECTION = 12
 # The corpus's proportions are partly an accident, so a class's recordings weigh less by this power of their number.
 _EVENING = 0.3
 # How often a sure answer must be right on held-out recordings, whose own labels are noisy. Each entry is one threshold,
 # for the labels within that genre that no earlier one has.
-_LABEL_PRECISIONS = {"indian classical": 0.87, "indian": 0.83, "classical": 0.83, "western": 0.83}
-_FAMILY_PRECISION, _ROOT_PRECISION = 0.9, 0.97  # the roots are `indian` and `western`
+_LABEL_PRECISIONS = {"indian classical": 0.83, "indian": 0.82, "classical": 0.91, "western": 0.83}
+_FAMILY_PRECISION = 0.9
+_ROOT_MISTAKES = 0.01  # the share of Western music that may be surely `indian`, and the reverse
 _FAMILY_REACH = 1.1  # a family also holds forms that no class has, so its radius is this much wider
 _ADDED_THRESHOLD = 0.75  # for the labels that a user adds
 _LEAST_SINGERS = 5  # a label with fewer cannot be tested, so it is never sure
@@ -74,6 +78,13 @@ class Corpus:
         """What is held out together: an Indian collection, or a Western artist, since those have four collections."""
         return np.where(self.is_indian, self.column("collection"), self.column("artist"))
 
+    @property
+    def weights(self) -> Floats:
+        """Each recording's in a held-out loss."""
+        _, kin, counts = np.unique(self.units + "/" + self.column("label"), return_inverse=True, return_counts=True)
+        shares = np.where(self.is_indian, np.minimum(1, _MOST_A_COLLECTION / counts[kin]), 1)
+        return shares * [_WEIGHTS.get(item.part, 0.0) for item in self.items]
+
     def folds(self, seed: int = 0) -> list[Fold]:
         labels = np.unique(self.column("label"), return_inverse=True)[1]
         return [(self.without(held), held) for _, held in grouped_folds(labels, self.units, seed=seed)]
@@ -102,10 +113,13 @@ def fit_builtin(corpus: Corpus, recipe: Recipe, *, fold_count: int | None = None
     labels = [name for name in classes if name not in genres.families()]
     truth = np.array([classes.index(item.label) for item in corpus.items])
     examples = replace(as_examples(data), labels=truth)
-    weights = np.array([_WEIGHTS.get(item.part, 0.0) for item in corpus.items])
+    weights = corpus.weights
     folds = [(learn, held[weights[held] > 0]) for learn, held in folds]
     sizes = np.bincount(truth, weights)
-    fit = probe.fit(examples, folds, options, weights=weights * (sizes.mean() / sizes[truth]) ** _EVENING)
+    evened = weights * (sizes.mean() / sizes[truth]) ** _EVENING
+    # Most of hindustani is one collection and made audio, which draw its mean away from concerts.
+    priors = np.array([np.log(np.bincount(truth, evened) + 1), np.array(classes) == "hindustani"])
+    fit = probe.fit(examples, folds, options, weights=evened, priors=priors)
 
     radius = fit_radius(examples.features, examples.copies, truth, len(classes), folds)
     # The blend was fitted by log loss, which leaves the temperature at 1.
@@ -138,18 +152,16 @@ def _with_thresholds(
     of_label: dict[str, float | None] = dict.fromkeys(thin)
     for genre, precision in _LABEL_PRECISIONS.items():
         names = [label for label in labels if genres.is_within(label, genre) and label not in of_label]
-        least = least_threshold(top * np.isin(best, names), best == truth, precision, weights)
-        of_label |= dict.fromkeys(names, least)
+        own = np.isin(best, names)
+        right = reliability(top[own], (best == truth)[own], weights[own])
+        of_label |= dict.fromkeys(names, least_threshold(top[own], right, precision, weights[own]))
 
     scores = calibration.family_probabilities(logits)
     narrow = [name for name in scores if len(genres.lineage(name)) > 1]
-    of_family: dict[str, float | None] = {}
-    for names, precision in (
-        (["indian"], _ROOT_PRECISION),
-        (["western"], _ROOT_PRECISION),
-        (narrow, _FAMILY_PRECISION),
-    ):
-        right = np.array([genres.is_within(label, name) for name in names for label in truth])
-        own = np.concatenate([scores[name] for name in names])
-        of_family |= dict.fromkeys(names, least_threshold(own, right, precision, np.tile(weights, len(names))))
+    right = np.array([genres.is_within(label, name) for name in narrow for label in truth])
+    own = np.concatenate([scores[name] for name in narrow])
+    of_family = dict.fromkeys(narrow, least_threshold(own, right, _FAMILY_PRECISION, np.tile(weights, len(narrow))))
+    for root, others in (("indian", ~held.is_indian), ("western", held.is_indian)):
+        least = np.quantile(scores[root][others], 1 - _ROOT_MISTAKES, weights=weights[others], method="inverted_cdf")
+        of_family[root] = round(max(float(least), 0.5), 3)
     return replace(calibration, label_thresholds=of_label, family_thresholds=of_family)

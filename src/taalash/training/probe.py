@@ -28,11 +28,18 @@ def defaults(options: Options) -> dict[str, Any]:
     return {}
 
 
-def fit(examples: Examples, folds: Sequence[Fold], options: Options, *, weights: Floats | None = None) -> Fit:
+def fit(
+    examples: Examples,
+    folds: Sequence[Fold],
+    options: Options,
+    *,
+    weights: Floats | None = None,
+    priors: Floats | None = None,
+) -> Fit:
     """Choose each encoder's shrinkage and the blend by held-out log loss, then fit on everything.
 
-    Classes weigh equally, unless `weights` gives each recording's weight in that loss. Then the blend also learns how
-    far to favour the classes that weigh more.
+    Classes weigh equally, unless `weights` gives each recording's weight in that loss. Each row of `priors` has a
+    logit for each class, and the blend also learns how much of each row to add.
     """
     encoders = max(1, len(examples.parts))
     candidates = [one for one in product((*_SHRINKAGES, _MUTED), repeat=encoders) if min(one) < _MUTED]
@@ -52,10 +59,9 @@ def fit(examples: Examples, folds: Sequence[Fold], options: Options, *, weights:
     truth = examples.labels[held_out]
     taught = np.concatenate([np.isin(examples.labels[held], examples.labels[learn]) for learn, held in folds])
     counted = (balanced_weights(truth) if weights is None else weights[held_out]) * taught
-    prior = np.zeros(examples.classes)
-    if weights is not None:
-        prior = np.log(np.bincount(examples.labels, weights, examples.classes) + 1) / _BLEND_UNIT
-    scores = np.concatenate([scores, np.broadcast_to(prior, scores[:, :1].shape)], axis=1)
+    priors = np.zeros((1, examples.classes)) if priors is None else priors / _BLEND_UNIT
+    offsets = np.broadcast_to(priors[:, None], (len(scores), len(priors), *scores.shape[2:]))
+    scores = np.concatenate([scores, offsets], axis=1)
     choice, blend = _best(scores, truth, counted)
 
     # Each fold is scored with settings chosen on the other folds, so that the figure is not flattered.
@@ -68,7 +74,8 @@ def fit(examples: Examples, folds: Sequence[Fold], options: Options, *, weights:
     options.progress("Fitting", len(folds), len(folds) + 1)
     every = np.arange(len(examples.labels))
     projection = Scatter(examples, every).projection(candidates[choice])
-    probe = Probe(projection, exemplars(projection, every), blend[:-1], blend[-1] * prior, np.zeros(len(every)))
+    of_scores, of_priors = np.split(blend, [-len(priors)])
+    probe = Probe(projection, exemplars(projection, every), of_scores, of_priors @ priors, np.zeros(len(every)))
     withheld = [np.delete(logits[truth == label], label, axis=1) for label in np.unique(truth) if examples.classes > 3]
     settings = {"shrinkage": list(candidates[choice]), "blend": [round(float(weight), 3) for weight in probe.blend]}
     return Fit(probe.graph(), probe.parameters, held_out, logits, settings, withheld, arrays=probe.to_arrays())
