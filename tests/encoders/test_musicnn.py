@@ -53,7 +53,7 @@ def test_the_mel_is_librosas():
 
 def test_two_first_uses_at_once_fetch_once(tmp_path, track, wheel_file):
     environment = offline(tmp_path, PIP_FIND_LINKS=wheel_file.parent)
-    command = [sys.executable, "-m", "taalash", "classify", track]
+    command = [sys.executable, "-m", "taalash", "classify", "-m", "quick", track]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     outputs = [run.communicate() for run in [subprocess.Popen(command, env=environment, **pipes) for _ in range(2)]]
     assert all("electronic" in stdout for stdout, _ in outputs)
@@ -62,18 +62,21 @@ def test_two_first_uses_at_once_fetch_once(tmp_path, track, wheel_file):
 
 def test_offline_with_a_copy_and_after_damage_to_the_cache(cli, tmp_path, track, wheel_file):
     environment = offline(tmp_path, TAALASH_MUSICNN_WHEEL=wheel_file)
-    first = cli("classify", track, env=environment)
+    first = cli("classify", "-m", "quick", track, env=environment)
     assert first.stderr == ""
     (graph,) = (tmp_path / "home").rglob("*.graph")
     graph.write_bytes(graph.read_bytes()[:-100] + bytes(100))
-    assert cli("classify", track, env=environment).stdout == first.stdout
+    assert cli("classify", "-m", "quick", track, env=environment).stdout == first.stdout
 
 
 def test_offline_without_a_copy_says_what_to_do(cli, tmp_path, track):
-    message = cli("classify", track, env=offline(tmp_path), status=2).stderr
+    message = cli("classify", "-m", "quick", track, env=offline(tmp_path), status=2).stderr
     assert "pip download --no-deps musicnn==0.1.0" in message
     assert "TAALASH_MUSICNN_WHEEL" in message
 
 
 def test_another_wheel_is_refused(cli, tmp_path, track):
-    assert "sha256" in cli("classify", track, env=offline(tmp_path, TAALASH_MUSICNN_WHEEL=track), status=2).stderr
+    assert (
+        "sha256"
+        in cli("classify", "-m", "quick", track, env=offline(tmp_path, TAALASH_MUSICNN_WHEEL=track), status=2).stderr
+    )

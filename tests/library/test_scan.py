@@ -113,11 +113,11 @@ def test_an_unmounted_drive_within_the_root_deletes_nothing(home, music, made_mo
 
 
 def test_a_new_model_on_the_same_encoder_needs_no_file(library, music):
-    expected = [result.scores for result in taalash.classify_all(music, "default")]
+    expected = [result.scores for result in taalash.classify_all(music, "quick")]
     shutil.rmtree(music)
-    assert library.use_model("default") == 0
+    assert library.use_model("quick") == 0
     assert [track.scores for track in library.find()] == expected
-    assert library.model_name == "default"
+    assert library.model_name == "quick"
 
 
 def test_the_library_keeps_its_model_when_the_file_goes(library, music, made_model, made_classes, tmp_path):
@@ -128,9 +128,8 @@ def test_the_library_keeps_its_model_when_the_file_goes(library, music, made_mod
     assert library.get(music / "new.wav").label == "dance"
 
 
-def test_a_model_on_another_encoder_decodes_again(library, music, monkeypatch):
+def test_a_model_on_another_encoder_decodes_again(library, music):
     other = taalash.load_model("default")
-    monkeypatch.setattr(type(other), "recall", lambda *_: None)
     assert library.use_model(other) == 4
     assert counts(library.scan(music, other)) == {"tracks": 4, "decoded": 4}
 
