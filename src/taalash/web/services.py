@@ -83,13 +83,13 @@ class Services:
         model = None if self._follows_library or self.library.count() else self.workers.model
         return self.scans.start("scan", partial(work.scan, self.library, self.settings.folders, model))
 
-    async def decode(self, request: Request, method: str, recording: Recording, *arguments: Any) -> Any:
-        """Ask a worker, for a caller who holds a place in `decoding`. A request that was given up is not worked on."""
+    async def ask_worker(self, request: Request, method: str, subject: Recording | Library, *arguments: Any) -> Any:
+        """For a caller who holds a place in `decoding`. A request that was given up is not worked on."""
 
         def call() -> Any:
             if anyio.from_thread.run(request.is_disconnected):
                 raise ClientDisconnect
-            return self.workers.call(method, recording, *arguments)
+            return self.workers.call(method, subject, *arguments)
 
         return await self.decoding.in_turn(call)
 

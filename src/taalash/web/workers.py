@@ -3,12 +3,14 @@
 import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any, cast
 
 from taalash.core.errors import AudioError
 from taalash.core.executors import core_count
 from taalash.core.executors.processes import Workers
 from taalash.genre.model import Model
+from taalash.library import Library
 from taalash.theory.talas import Tala
 from taalash.web import playback
 from taalash.web.playback import Recording
@@ -53,6 +55,12 @@ class Tasks:
             written |= _for_the_wheel(section)
         return row
 
+    def proposals(self, library: Library, doubted: bool, limit: int) -> dict[str, Any]:
+        """Reading every name of a large library takes seconds, for which a thread would slow each other request."""
+        found = list(islice((one for one in library.proposals() if bool(one.note) == doubted), limit + 1))
+        rows = [vars(one) | {"track": one.track.to_dict()} for one in found[:limit]]
+        return {"proposals": rows, "more": len(found) > limit}
+
     waveform = staticmethod(playback.waveform)
     convert = staticmethod(playback.convert)
     convert_and_keep = staticmethod(playback.convert_and_keep)
@@ -88,13 +96,13 @@ class ModelWorkers:
         """Start a worker, so that the first recording does not wait for one."""
         self._pools[-1].call(("prepare",), None)
 
-    def call(self, method: str, recording: Recording, *arguments: Any) -> Any:
+    def call(self, method: str, subject: Recording | Library, *arguments: Any) -> Any:
         """Call a method of `Tasks` and wait. Raises `AudioError` for a recording that cannot be read."""
         pool = self._pools[-1]
         try:
-            return pool.call((method, recording, *arguments), self._seconds)
+            return pool.call((method, subject, *arguments), self._seconds)
         except AudioError as error:
-            raise AudioError(error.cause, recording.path) from None
+            raise AudioError(error.cause, subject.path if isinstance(subject, Recording) else None) from None
         finally:
             if pool is not self._pools[-1]:
                 pool.release_idle()

@@ -138,7 +138,7 @@ async def _ask(request: Request, services: Services, method: str, *arguments: An
     """The place is taken before the body is read, so that a busy server stores nothing more."""
     with services.decoding.place():
         async with received(request) as upload:
-            return upload, await services.decode(request, method, Recording(str(upload.path)), *arguments)
+            return upload, await services.ask_worker(request, method, Recording(str(upload.path)), *arguments)
 
 
 def _unreadable(result: Result | TalaResult) -> Response:

@@ -147,4 +147,4 @@ def _sound(services: Services, number: int) -> tuple[playback.Recording, str | N
 async def _decode(request: Request, services: Services, number: int, method: str, *arguments: Any) -> Any:
     recording, _ = await services.reading.run(lambda: _sound(services, number))
     with services.decoding.place():
-        return await services.decode(request, method, recording, *arguments)
+        return await services.ask_worker(request, method, recording, *arguments)

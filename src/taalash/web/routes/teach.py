@@ -1,9 +1,8 @@
 """Giving labels and talas, by hand or from what the files say."""
 
-from itertools import islice
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path, Query, Request
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
@@ -90,18 +89,14 @@ async def undo_labels(services: Shared, run: Annotated[int, Path(ge=1, le=LARGES
 
 @router.get("/proposals", response_model=schemas.ProposalPage)
 async def proposals(
+    request: Request,
     services: Shared,
     doubted: Annotated[bool, Query(description="Those that the sound does not bear out, instead.")] = False,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> Response:
     """The first labels and talas that tags and names propose. Accept or reject them to see the next."""
-
-    def page() -> Response:
-        found = list(islice((one for one in services.library.proposals() if bool(one.note) == doubted), limit + 1))
-        rows = [vars(one) | {"track": one.track.to_dict()} for one in found[:limit]]
-        return Json({"proposals": rows, "more": len(found) > limit})
-
-    return await services.reading.run(page)
+    with services.decoding.place():
+        return Json(await services.ask_worker(request, "proposals", services.library, doubted, limit))
 
 
 @router.post("/proposals/accept", response_model=schemas.Accepted, responses=_BODY)

@@ -6,12 +6,21 @@ import { counted, trackName } from "./words.js";
 
 const SHOWN = 20;
 let onLabels = () => {};
+let turn = Promise.resolve();
+let asked = 0;
 
-export async function showProposals(afterChange = onLabels) {
+/** A large library takes seconds, so one request runs at a time, and only the latest counts. */
+export function showProposals(afterChange = onLabels) {
   onLabels = afterChange;
+  const number = ++asked;
+  const isLatest = () => number === asked;
+  return (turn = turn.catch(() => {}).then(() => isLatest() && list(isLatest)));
+}
+
+async function list(isLatest) {
   const doubted = byId("doubted").checked;
   const { proposals, more } = await get(`proposals?limit=${SHOWN}&doubted=${doubted}`);
-  if (doubted !== byId("doubted").checked) return;
+  if (!isLatest()) return;
   const amount = `${more ? "More than " : ""}${counted(proposals.length, "proposal")}`;
   const kind = doubted ? "that the sound does not bear out" : "from genre tags, titles and folder names";
   byId("proposed").textContent = `${proposals.length ? amount : "No proposal"} ${kind}.`;
@@ -58,8 +67,8 @@ async function reject(ids) {
 }
 
 async function done(...words) {
-  await Promise.all([showProposals(), onLabels()]);
   fill(byId("proposal-outcome"), words);
+  await Promise.all([showProposals(), onLabels()]);
   if (document.activeElement === document.body) byId("proposals").focus({ preventScroll: true });
 }
 
