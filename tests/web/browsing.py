@@ -29,4 +29,5 @@ def expect_to_fit_a_phone(page):
 
 def seek(page, seconds, duration):
     slider = page.get_by_role("slider")
+    expect(slider).not_to_have_attribute("aria-valuemax", "0")
     slider.click(position={"x": seconds / duration * slider.bounding_box()["width"], "y": 30})

@@ -1,7 +1,7 @@
 // The parts that the genre's and the tala's cards share, and the genre's card.
 
 import { fill, h } from "./dom.js";
-import { caption, clock, confidence, familyName, labelName, ranked } from "./words.js";
+import { caption, clock, confidence, familyName, labelName, ranked, sentence } from "./words.js";
 
 const SHOWN_SCORES = 5;
 
@@ -49,7 +49,8 @@ export function showGenre(card, row, section, { model, givenLabel }) {
       h("span", { class: "bar", style: { "--share": `${100 * score}%` } }),
     ),
   );
-  const credit = `Among the ${Object.keys(answer.scores).length} genres of the model “${model}”.`;
-  const whole = answer !== row && ` On the whole: ${caption(row)}.`;
+  const among = `the ${Object.keys(answer.scores).length} genres of the model “${model}”.`;
+  const credit = answer.status === "ok" ? `Among ${among}` : `These shares only compare ${among}`;
+  const whole = answer !== row && sentence(` On the whole: ${caption(row)}`);
   fill(card, said, h("ul", { class: `scores ${answer.status}` }, bars), h("p", { class: "quiet name" }, credit, whole));
 }

@@ -46,7 +46,7 @@ export class TalaCard {
   offerGuess(row, onWanted) {
     const { theka, reason } = this.#main(row);
     const button = h("button", { class: "guess", onclick: onWanted }, `Show the nearest, ${theka.name}`);
-    this.say("Not sure", `${sentence(reason ?? "it is unclear")} This music may be in no tala at all.`, button);
+    this.say("Not sure", sentence(reason ?? "it is unclear"), button);
   }
 
   show(row) {

@@ -2,7 +2,7 @@
 
 import { h, svg } from "./dom.js";
 import { span } from "./findings.js";
-import { caption, clock, sentence } from "./words.js";
+import { caption, clock } from "./words.js";
 
 const HUES = [50, 190, 300, 130, 250, 90, 350];
 const LEAST_TEMPO_RANGE = 0.2; // of the tempo, so that a steady take is drawn as a level line
@@ -52,7 +52,7 @@ export function sectionList(heading, row, seek) {
   const item = (start, times, ...words) =>
     h("li", {}, h("button", { class: "plain", onclick: () => seek(start) }, times), h("span", { class: "name" }, words));
   const items = row.sections.flatMap((section) => [
-    item(section.start, span(section), caption(section), section.playing && h("span", { class: "quiet" }, ` ${sentence(section.playing)}`)),
+    item(section.start, span(section), caption(section), section.playing && h("span", { class: "quiet" }, ` · ${section.playing}`)),
     ...(section.cycles ? slipsOf(section) : []).map(({ start, matras }) =>
       item(start, clock(start), h("span", { class: "failed" }, `a cycle of ${matras} matras, not ${section.matras}`)),
     ),
