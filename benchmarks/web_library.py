@@ -20,7 +20,7 @@ from taalash.library.queries import open_index
 from taalash.library.track import album_id
 from taalash.theory.genres import family_of
 
-REPEATS = 5
+REPEATS = 3
 
 
 def fill_index(library: Library, count: int) -> None:
@@ -94,8 +94,12 @@ def main() -> None:
                 with browser.new_page() as page:
                     page.goto(str(client.base_url))
                     visits.append(one_visit(page))
+                    page.get_by_text("No proposal").wait_for()  # or it would slow the next visit
             rows = [(name, statistics.median(visit[name] for visit in visits)) for name in visits[0]]
             rows.append(("Save every track as a playlist", milliseconds(lambda: client.get("/api/playlist"))))
+            rows.append(
+                ("Find that no tag or name proposes a label", milliseconds(lambda: client.get("/api/proposals")))
+            )
     print_table((f"{count:,} tracks", "Time"), [(name, f"{ms / 1000:.2f} s") for name, ms in rows])
 
 

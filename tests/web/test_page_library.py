@@ -10,8 +10,10 @@ from playwright.sync_api import expect
 from benchmarks.web_library import fill_index
 from taalash.audio import write_audio
 from taalash.library import Library
+from taalash.web import work
 from tests.web.browsing import expect_playing, expect_to_fit_a_phone, press, seek
 from tests.web.conftest import MARKUP, MODEL, RATE, clip, serving
+from tests.web.stalling import endless_scan
 
 TITLES = "#tracks .titles > :first-child"
 
@@ -39,7 +41,7 @@ def test_the_library_is_searched_played_and_saved(visit, client, music):
     expect(page.locator("#genre .scores li")).to_have_count(5)
 
 
-def test_folders_are_scanned_while_they_are_served(visit, albums, tmp_path):
+def test_folders_are_scanned_while_they_are_served(visit, albums, tmp_path, monkeypatch):
     folder = shutil.copytree(albums / "Loud", tmp_path / "music")
     with serving(Library(tmp_path / "library"), model=MODEL, folders=(folder,)) as client:
         page = visit(client, "library")
@@ -49,9 +51,14 @@ def test_folders_are_scanned_while_they_are_served(visit, albums, tmp_path):
         write_audio(folder / "live.flac", np.concatenate([clip("light", seconds=7), clip("rock", 5, seconds=4)]), RATE)
         tracks = 'TRACK 01 AUDIO\nTITLE "Alpha"\nINDEX 01 00:00:00\nTRACK 02 AUDIO\nTITLE "Bravo"\nINDEX 01 00:07:00\n'
         (folder / "live.cue").write_text(f'FILE "live.flac" WAVE\n{tracks}')
-        page.get_by_role("button", name="Rescan").click()
-        expect(page.get_by_role("progressbar")).to_be_visible()
+        with monkeypatch.context() as patch:
+            patch.setattr(work, "scan", endless_scan)
+            page.get_by_role("button", name="Rescan").click()
+            expect(page.locator("#scan")).to_contain_text("Scanning: 1 of 2")
         assert "a scan is at work" in client.post("/api/tags/undo").json()["detail"]
+        page.get_by_role("button", name="Stop").click()
+        expect(page.locator("#scanned")).to_contain_text("The scan was stopped")
+        page.get_by_role("button", name="Rescan").click()
         page.get_by_role("button", name="Play Bravo").click()
         expect_playing(page)
         assert page.locator("#library-player audio").evaluate("audio => audio.duration") == pytest.approx(4, abs=0.05)

@@ -1,0 +1,8 @@
+"""Work that lasts until it is stopped. A job's process imports this by name, so it stays light."""
+
+import threading
+
+
+def endless_scan(library, folders, model, progress):
+    progress("Scanning", 1, 2)
+    threading.Event().wait()
