@@ -69,7 +69,8 @@ def one_visit(page: Page) -> dict[str, float]:
         page.press("#page", "Enter")
 
     steps = {
-        "Open the library": ("[name=tala]", click("[data-page=library]")),
+        "Open the library": ("#tracks", click("[data-page=library]")),
+        "Then count its genres, families and talas": ("[name=tala]", lambda: None),
         "Go to the last page": ("#tracks", last_page),
         "Filter by genre": ("#tracks", lambda: page.select_option("[name=genre]", "hindustani")),
         "Search, with the 0.2 s pause after typing": ("#tracks", lambda: page.fill("[name=text]", "artist 77")),

@@ -34,13 +34,16 @@ export async function enter(_, given) {
 /** Show the library as it is now. */
 export async function refresh() {
   const [contents] = await Promise.all([get("library"), list()]);
-  byId("library-empty").hidden = contents.tracks > 0;
-  byId("library-full").hidden = contents.tracks === 0;
+  showEmpty(contents.tracks === 0);
   byId("rescan").hidden = byId("empty-folders").hidden = !about.folders?.length;
   byId("no-folders").hidden = !byId("rescan").hidden;
   const group = (label, counts, name) => Object.keys(counts).length > 0 && h("optgroup", { label }, options(counts, name));
   offer(filters.genre, "Any genre", group("Genres", contents.genres), group("Families", contents.families, familyName));
   offer(filters.tala, "Any tala", options(contents.talas));
+}
+
+function showEmpty(isEmpty) {
+  [byId("library-empty").hidden, byId("library-full").hidden] = [!isEmpty, isEmpty];
 }
 
 function options(counts, name = String) {
@@ -83,6 +86,7 @@ async function list(how) {
   const pages = Math.max(1, Math.ceil(found.total / PAGE));
   if (page > pages) return change({ ...settings, page: pages }, { asNewStep: false });
   tracks = found.tracks ?? [];
+  if (found.total) showEmpty(false); // the counts of a large library come later
 
   const words = [
     found.total ? counted(found.total, kind) : `No ${kind} matches`,
