@@ -7,6 +7,7 @@ import json
 import statistics
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,11 @@ from taalash.library.track import album_id
 from taalash.theory.genres import family_of
 
 REPEATS = 3
+_REQUESTS = {
+    "Count the genres, families and talas, for the filters": "library",
+    "Save every track as a playlist": "playlist",
+    "Find that no tag or name proposes a label": "proposals",
+}
 
 
 def fill_index(library: Library, count: int) -> None:
@@ -70,7 +76,6 @@ def one_visit(page: Page) -> dict[str, float]:
 
     steps = {
         "Open the library": ("#tracks", click("[data-page=library]")),
-        "Then count its genres, families and talas": ("[name=tala]", lambda: None),
         "Go to the last page": ("#tracks", last_page),
         "Filter by genre": ("#tracks", lambda: page.select_option("[name=genre]", "hindustani")),
         "Search, with the 0.2 s pause after typing": ("#tracks", lambda: page.fill("[name=text]", "artist 77")),
@@ -79,7 +84,11 @@ def one_visit(page: Page) -> dict[str, float]:
         "Open the least certain track": ("#pupil-name", click("[data-page=teach]")),
         "Give a label and see the next track": ("#pupil-name", lambda: page.keyboard.press("1")),
     }
-    return {name: until_changed(page, *step) for name, step in steps.items()}
+    times = {}
+    for name, step in steps.items():
+        times[name] = until_changed(page, *step)
+        page.get_by_text("Any tala").wait_for(state="attached")  # the counts, which come after the first tracks
+    return times
 
 
 def main() -> None:
@@ -97,10 +106,7 @@ def main() -> None:
                     visits.append(one_visit(page))
                     page.get_by_text("No proposal").wait_for()  # or it would slow the next visit
             rows = [(name, statistics.median(visit[name] for visit in visits)) for name in visits[0]]
-            rows.append(("Save every track as a playlist", milliseconds(lambda: client.get("/api/playlist"))))
-            rows.append(
-                ("Find that no tag or name proposes a label", milliseconds(lambda: client.get("/api/proposals")))
-            )
+            rows += [(name, milliseconds(partial(client.get, f"/api/{path}"))) for name, path in _REQUESTS.items()]
     print_table((f"{count:,} tracks", "Time"), [(name, f"{ms / 1000:.2f} s") for name, ms in rows])
 
 

@@ -39,12 +39,15 @@ def serving(library, *, model=None, **settings):
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        address, pages = f"http://127.0.0.1:{listener.getsockname()[1]}", []
         try:
             with httpx.Client(base_url=address, timeout=120, trust_env=False) as client:
-                client.services = server.config.app.state.services
+                client.services, client.pages = server.config.app.state.services, pages
                 yield client
         finally:
+            for page in pages:  # or it would report the requests that the server's end cuts short
+                if not page.is_closed():
+                    page.close()
             server.should_exit = True
             thread.join(30)
 
@@ -195,7 +198,7 @@ def visit(browser):
 
     def opened(client, name, *, errors=()):
         home = str(client.base_url).rstrip("/")
-        page = context.new_page()
+        client.pages.append(page := context.new_page())
         page.on("pageerror", lambda error: any(e in error.message for e in errors) or faults.append(error.message))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda sent: sent.url.removeprefix("blob:").startswith(home) or faults.append(sent.url))
