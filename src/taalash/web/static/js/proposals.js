@@ -22,7 +22,7 @@ async function list(isLatest) {
   const { proposals, more } = await get(`proposals?limit=${SHOWN}&doubted=${doubted}`);
   if (!isLatest()) return;
   const amount = `${more ? "More than " : ""}${counted(proposals.length, "proposal")}`;
-  const kind = doubted ? "that the sound does not bear out" : "from genre tags, titles and folder names";
+  const kind = doubted ? "in doubt" : "from genre tags, titles and folder names";
   byId("proposed").textContent = `${proposals.length ? amount : "No proposal"} ${kind}.`;
   byId("accept-all").hidden = doubted || !proposals.length;
   refill(byId("proposals"), proposals.map(proposalRow));
