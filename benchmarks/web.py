@@ -14,14 +14,16 @@ from functools import partial
 from pathlib import Path
 
 import httpx
+import numpy as np
 import psutil
 
 import taalash
 from benchmarks.common import fresh_home, parser, print_table
 from benchmarks.web_common import chromium, milliseconds, served
+from taalash.audio import read_audio, write_audio
 from taalash.library import Library
 
-CLIENTS = 16
+CLIENTS, RATE = 16, 44_100
 _UNTIL = """const began = performance.now(), until = async (sign) => {
     while (!sign()) await new Promise((resolve) => setTimeout(resolve, 10));
     return performance.now() - began;
@@ -68,7 +70,7 @@ def identify(home: Path, clips: list[Path], data: Path) -> None:
         for _ in range(4):
             with browser.new_page() as page:
                 page.goto(str(client.base_url))
-                page.get_by_text("taalash 0").wait_for()
+                page.locator("#version:not(:empty)").wait_for()
                 page.locator("#files").set_input_files(song)
                 visits.append(page.evaluate(f"() => {{ {_UNTIL}; return Promise.all([{watch}]); }}"))
     medians = (f"{statistics.median(ms) / 1000:.2f} s" for ms in zip(*visits[1:], strict=True))
@@ -79,8 +81,9 @@ def recital(data: Path, path: Path) -> Path:
     """Four minutes of Hindustani excerpts, in stereo at 192 kbit/s. Other music would spare `tala` most of its work."""
     if not path.exists():
         excerpts = sorted((data / "indian-songs" / "hindustani").iterdir())
-        joined = ["-i", f"concat:{'|'.join(map(str, excerpts))}", "-t", "240", "-af", "asetpts=N/SR/TB"]
-        subprocess.run(["ffmpeg", "-v", "error", *joined, "-ac", "2", "-ar", "44100", "-b:a", "192k", path], check=True)
+        samples = np.concatenate([read_audio(excerpt, RATE) for excerpt in excerpts])
+        write_audio(wav := path.with_suffix(".wav"), samples[: 240 * RATE], RATE)
+        subprocess.run(["ffmpeg", "-v", "error", "-i", wav, "-ac", "2", "-b:a", "192k", path], check=True)
     return path
 
 
