@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks.web_library import fill_index
 from taalash.audio import write_audio
-from taalash.library import Library
+from taalash.library import Library, m3u8
 from taalash.web import work
 from tests.web.browsing import expect_playing, expect_to_fit_a_phone, press, seek
 from tests.web.conftest import MARKUP, MODEL, RATE, clip, serving
@@ -43,7 +43,7 @@ def test_the_library_is_searched_played_and_saved(visit, client, music):
 
 def test_folders_are_scanned_while_they_are_served(visit, albums, tmp_path, monkeypatch):
     folder = shutil.copytree(albums / "Loud", tmp_path / "music")
-    with serving(Library(tmp_path / "library"), model=MODEL, folders=(folder,)) as client:
+    with serving(library := Library(tmp_path / "library"), model=MODEL, folders=(folder,)) as client:
         page = visit(client, "library")
         expect(page.locator(TITLES)).to_have_count(3)
         expect(page.locator("#scanned")).to_have_text("Scanned 3 tracks: 3 new or changed.")
@@ -62,6 +62,7 @@ def test_folders_are_scanned_while_they_are_served(visit, albums, tmp_path, monk
         page.get_by_role("button", name="Play Bravo").click()
         expect_playing(page)
         assert page.locator("#library-player audio").evaluate("audio => audio.duration") == pytest.approx(4, abs=0.05)
+        assert client.get("/api/playlist?order=doubt").text == m3u8(library.each(order="doubt"))
         [bravo] = client.get("/api/tracks?text=bravo").json()["tracks"]
         for part in ("waveform", "timeline", "tala"):
             assert client.get(f"/api/tracks/{bravo['id']}/{part}").json()["duration"] == pytest.approx(4, abs=0.05)

@@ -12,6 +12,7 @@ from taalash.core.errors import LibraryError
 from taalash.core.storage import PathLike, data_dir
 from taalash.library import queries
 from taalash.library.places import canonical
+from taalash.library.playlist import Entry
 from taalash.library.queries import EVERYTHING, Order, Query, open_index
 from taalash.library.track import Album, Track, album_folder
 from taalash.theory.genres import families, families_of
@@ -41,6 +42,16 @@ class Catalogue:
             ids = queries.matching_ids(index, query, order, limit)
         for first in range(0, len(ids), _TRACKS_A_READ):
             yield from self.tracks(ids[first : first + _TRACKS_A_READ])
+
+    def entries(self, query: Query = EVERYTHING, *, order: Order = Order.path) -> list[Entry]:
+        """What `m3u8` needs of every match, in a fraction of the time that `each` takes."""
+        with open_index(self.folder) as index:
+            rows = index.execute(
+                "SELECT tracks.path, artist, title, duration, nullif(part, 0), start, stop "
+                "FROM json_each(?) AS wanted CROSS JOIN tracks ON tracks.id = wanted.value ORDER BY wanted.key",
+                (json.dumps(queries.matching_ids(index, query, order)),),
+            )
+            return [Entry(os.fsdecode(path), *rest) for path, *rest in rows]
 
     def tracks(self, ids: Sequence[int]) -> list[Track]:
         """Those of these tracks that exist, in the same order."""

@@ -4,12 +4,25 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from taalash.core.text import printable
 from taalash.library.track import Track, as_utf8
 
 
-def m3u8(tracks: Iterable[Track], *, relative_to: str | os.PathLike[str] | None = None) -> str:
+class Entry(NamedTuple):
+    """The fields of a `Track` that a playlist holds."""
+
+    path: str
+    artist: str | None
+    title: str | None
+    duration: float | None
+    part: int | None
+    start: float | None
+    end: float | None
+
+
+def m3u8(tracks: Iterable[Track | Entry], *, relative_to: str | os.PathLike[str] | None = None) -> str:
     """An extended M3U playlist, to be saved as UTF-8, with paths `relative_to` its folder if that is given.
 
     A path that no line can hold is written as a `file:` URL. A cue track's times are given as VLC reads them.
@@ -21,11 +34,11 @@ def m3u8(tracks: Iterable[Track], *, relative_to: str | os.PathLike[str] | None 
         lines.append(f"#EXTINF:{round(track.duration) if track.duration else -1},{printable(name)}")
         if track.part:
             lines += [f"#EXTVLCOPT:start-time={track.start}", f"#EXTVLCOPT:stop-time={track.end}"]
-        lines.append(_entry(track.path, folder))
+        lines.append(_location(track.path, folder))
     return "\n".join(lines) + "\n"
 
 
-def _entry(path: str, folder: str | None) -> str:
+def _location(path: str, folder: str | None) -> str:
     entry = path
     if folder is not None:
         with suppress(ValueError):  # on another drive of Windows

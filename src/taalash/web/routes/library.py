@@ -79,7 +79,7 @@ async def playlist(services: Shared, wanted: Annotated[schemas.Selection, Query(
     def text() -> str:
         if wanted.similar_to:
             return m3u8(services.similar(wanted.similar_to, wanted.query()))
-        return m3u8(services.library.each(wanted.query(), order=wanted.order))
+        return m3u8(services.library.entries(wanted.query(), order=wanted.order))
 
     return download(await services.decoding.run(text), "taalash.m3u8", "audio/x-mpegurl")
 

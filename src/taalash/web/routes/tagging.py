@@ -68,5 +68,5 @@ async def undo_tags(
 
 def _files(services: Services, wanted: schemas.Selection) -> list[str]:
     query = wanted.query()
-    tracks = services.similar(wanted.similar_to, query) if wanted.similar_to else services.library.each(query)
+    tracks = services.similar(wanted.similar_to, query) if wanted.similar_to else services.library.entries(query)
     return list(dict.fromkeys(track.path for track in tracks))
