@@ -131,7 +131,8 @@ class Model:
             return float(self.centres.distance(features, column)) if self.centres else 0.0
 
         label, family = self.calibration.decide(logits, self.labels, distance)
-        if not is_music and label not in self.calibration.beyond_gate:
+        best = int(logits[: len(self.labels)].argmax())
+        if not is_music and not self.calibration.overrules_detector(label, lambda: distance(best)):
             return Result(None, "not_music")
         scores = softmax(logits[: len(self.labels)].astype(np.float64) / self.calibration.temperature)
         ranked = {self.labels[k]: round(float(scores[k]), 8) for k in np.argsort(-scores, kind="stable")}

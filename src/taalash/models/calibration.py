@@ -31,6 +31,7 @@ class Calibration:
     family_threshold: float = 0.9
     family_thresholds: Mapping[str, float | None] = field(default_factory=dict)
     family_radius: float | None = None
+    gate_radius: float | None = None  # within which a label of `beyond_gate` overrules the detector
 
     def to_card(self) -> dict[str, Any]:
         """Plain data, which the constructor takes back."""
@@ -69,6 +70,10 @@ class Calibration:
             if len(columns) < len(logits) and passes(own.sum(), threshold, columns[own.argmax()], self.family_radius):
                 return None, name
         return None, None
+
+    def overrules_detector(self, label: str | None, distance: Callable[[], float]) -> bool:
+        """Whether a sure label stands although the sound is not music. `distance` is from that label's class."""
+        return label in self.beyond_gate and (self.gate_radius is None or distance() <= self.gate_radius)
 
     @cached_property
     def _columns(self) -> dict[str, list[int]]:

@@ -18,7 +18,7 @@ from taalash.models.file import ModelFile
 from taalash.models.memory import remember
 from taalash.theory.vocabulary import OTHER
 from taalash.training import background, metrics
-from taalash.training.calibrate import fit_centres, fit_radius, fit_temperature, fit_threshold
+from taalash.training.calibrate import fit_centres, fit_gate_radius, fit_radius, fit_temperature, fit_threshold
 from taalash.training.extend import extend
 from taalash.training.prepared import Prepared
 from taalash.training.protocol import Examples, Fit, Fold, Options, architecture
@@ -77,6 +77,10 @@ def fit_model(data: Prepared, options: Options, *, reference: Model | None = Non
     named = truth < len(labels)
     beyond = {labels[k] for k in np.unique(truth[named]) if 1 - is_music[truth == k].mean() > _GATE_TOLERANCE}
     calibration = replace(calibration, beyond_gate=tuple(sorted({*calibration.beyond_gate, *beyond})))
+    if taught := [row for row, one in enumerate(data.examples) if one.label in calibration.beyond_gate]:
+        positions = [data.recordings[row].summary.position for row in taught]
+        own = fit_gate_radius(centres, positions, truth[taught])
+        calibration = replace(calibration, gate_radius=max(own, calibration.gate_radius or 0))
     passes = is_music | np.isin([example.label for example in data.examples], calibration.beyond_gate)
     figures = held_out_figures(fit, truth, len(labels), examples.groups, passes) | {"protocol": protocol}
 

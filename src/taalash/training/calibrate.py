@@ -13,10 +13,11 @@ from taalash.training.protocol import Fit, Fold
 # The share of an untaught class's recordings that may pass as `ok`. Withholding a class inside a fit is only
 # an imitation of never having it, and the true share is nearer a third.
 _WITHHELD_PASSING = 0.28
-_LEAST_ANSWERED = 0.6
+_LEAST_ANSWERED = 0.7
 _THRESHOLDS = (0.55, 0.9)
 _PLAIN_THRESHOLD = 0.7
 _INSIDE_RADIUS = 0.985
+_GATE_MARGIN, _LEAST_GATE_RADIUS = 2.0, 1.5  # a usual recording lies at 1 from its class
 _STYLES, _CLUSTERED = 6, 1000
 
 
@@ -83,3 +84,9 @@ def fit_radius(features: Floats, copies: Sequence[Floats], labels: Ints, classes
         distances += [centres.distance(np.vstack([features[row], *copies[row]]), labels[row]) for row in held]
     # A few recordings understate how far the next one may lie.
     return float(np.quantile(np.concatenate(distances), _INSIDE_RADIUS) * (1 + 2 / len(distances)))
+
+
+def fit_gate_radius(centres: ClassCentres, features: Sequence[Floats], labels: Ints) -> float:
+    """The same for classes that are not music. The radius of all classes would let any hiss pass for a drone."""
+    furthest = max(float(centres.distance(row, label)) for row, label in zip(features, labels, strict=True))
+    return max(_GATE_MARGIN * furthest, _LEAST_GATE_RADIUS)
