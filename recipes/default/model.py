@@ -34,7 +34,7 @@ _MOST_A_COLLECTION = 12
 _EVENING = 0.3
 # How often a sure answer must be right on held-out recordings, whose own labels are noisy. Each entry is one threshold,
 # for the labels within that genre that no earlier one has.
-_LABEL_PRECISIONS = {"indian classical": 0.83, "indian": 0.82, "classical": 0.91, "western": 0.83}
+_LABEL_PRECISIONS = {"indian classical": 0.83, "indian": 0.82, "classical": 0.91, "western": 0.81}
 _FAMILY_PRECISION = 0.9
 _ROOT_MISTAKES = 0.01  # the share of Western music that may be surely `indian`, and the reverse
 _FAMILY_REACH = 1.1  # a family also holds forms that no class has, so its radius is this much wider

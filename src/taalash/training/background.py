@@ -25,6 +25,9 @@ from taalash.training.projection import AXES_AN_ENCODER
 _SAMPLE_A_CLASS = 30
 # A built-in genre that gets this share of a class's probability is that class's kind of music, and not other music.
 _RESEMBLANCE = 0.1
+# The log odds, before it is played, that music given to a model is of its own kinds. At even odds the built-in genres,
+# which have many more exemplars, took over half of a small model's own recordings.
+_PRIOR_LOG_ODDS = 1.5
 
 
 def reference_for(recipe: Recipe) -> Model | None:
@@ -80,7 +83,8 @@ def with_background(
         add("ReduceLogSumExp", add("Gather", rivals, side, axis=1), axes=[1]) for side in (unlike, alike)
     )
     own = add("ReduceLogSumExp", add("Div", "inner/logits", [temperature]), axes=[1])
-    other = add("Mul", add("Add", own, add("Sub", outside, inside)), [temperature])
+    odds = add("Sub", add("Sub", outside, inside), [_PRIOR_LOG_ODDS])
+    other = add("Mul", add("Add", own, odds), [temperature])
     count = inner.graph.output[0].type.tensor_type.shape.dim[1].dim_value + 1
     outer = onnx.load_model_from_string(
         graph.build({}, {"logits": (add("Concat", "inner/logits", other, axis=1), count)})

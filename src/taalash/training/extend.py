@@ -25,7 +25,7 @@ from taalash.training.protocol import Examples, Fit, Fold
 
 # New classes are favoured until they cost this share of the base's own recordings, or of any one of its classes,
 # or draw this share of the probability from those that stay right.
-_AFFORDABLE_LOSS, _AFFORDABLE_CLASS_LOSS, _AFFORDABLE_DOUBT = 0.012, 0.2, 0.035
+_AFFORDABLE_LOSS, _AFFORDABLE_CLASS_LOSS, _AFFORDABLE_DOUBT = 0.014, 0.2, 0.04
 _FAVOURS = np.arange(3.0, -2.01, -0.125)  # on top of the largest offset in the base, in logits
 _TAUGHT_MARGIN = 3.0  # the log odds that a taught recording's own class is given: 95 %
 _CORRECTION_ROUNDS = 12
