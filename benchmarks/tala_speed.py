@@ -4,6 +4,9 @@ python -m benchmarks.tala_speed [--data ../shared/data]
 """
 
 import json
+import signal
+import subprocess
+import time
 
 import numpy as np
 
@@ -14,31 +17,45 @@ from taalash.core.storage import cache_dir
 RATE = 44_100
 
 
-def recitals(data):
-    """Five minutes of fast thekas, as an MP3 at 44.1 kHz, and its frames repeated for three hours."""
-    short, long = (cache_dir("benchmarks") / f"tabla-{name}.mp3" for name in ("five-minutes", "three-hours"))
+def recitals(title, clips):
+    """Five minutes of the clips, as an MP3 at 44.1 kHz, and its frames repeated for three hours."""
+    short, long = (cache_dir("benchmarks") / f"{title}-{name}.mp3" for name in ("five-minutes", "three-hours"))
     if not long.exists():
-        clips = [data / "tala" / name / "tablamachine-06.opus" for name in ("teentaal", "ektaal")]
-        write_audio(
-            short, np.concatenate([np.tile(read_audio(clip, RATE), 5) for clip in clips]), RATE, bit_rate=128_000
-        )
+        samples = np.concatenate([read_audio(clip, RATE) for clip in clips])[: 300 * RATE]
+        write_audio(short, samples, RATE, bit_rate=128_000)
         long.write_bytes(short.read_bytes() * 36)
     return short, long
 
 
+def seconds_to_stop(path, after):
+    """From a Ctrl-C that comes `after` so many seconds until the process has ended."""
+    with subprocess.Popen([*TAALASH, "tala", path], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        time.sleep(after)
+        assert process.poll() is None
+        process.send_signal(signal.SIGINT)
+        sent = time.perf_counter()
+    return time.perf_counter() - sent
+
+
 def main():
     data = parser(__doc__).parse_args().data
-    short, long = recitals(data)
+    thekas = [data / "tala" / name / "tablamachine-06.opus" for name in ("teentaal", "ektaal") for _ in range(5)]
+    short, long = recitals("tabla", thekas)
+    song, songs = recitals("song", [data / "indian-songs/qawwali/qawwali-002.opus"] * 4)
     rows = []
     for title, path in (
-        ("five-minute MP3", short),
-        ("three-hour MP3", long),
+        ("five minutes of tabla, MP3", short),
+        ("three hours of it", long),
         ("85 clips of up to 30 s", data / "tala"),
+        ("five-minute song, MP3", song),
+        ("three hours of it", songs),
     ):
         run = measure([*TAALASH, "tala", path, "--format", "json"])
         heard = sum(row["duration"] for row in json.loads(run.stdout))
         rows.append((title, f"{run.seconds:.1f} s", f"{heard / run.seconds:.0f}", f"{run.peak_mb:.0f} MB"))
     print_table(("Input", "Time", "Times real time", "Peak memory"), rows)
+    stops = [seconds_to_stop(songs, share * run.seconds) for share in (0.1, 0.75)]
+    print(f"\nCtrl-C in the last ends it in {stops[0]:.2f} s while strokes are found, and {stops[1]:.2f} s afterwards.")
 
 
 if __name__ == "__main__":

@@ -5,9 +5,7 @@ import time
 import numpy as np
 import torch
 
-
-class OutOfTime(Exception):
-    """The work so far is saved, and the same command goes on from it."""
+from recipes.tala.batches import OutOfTime
 
 
 def fit(network, loss_of, arrays, *, steps, batch, rate, checkpoint, deadline):
@@ -63,18 +61,3 @@ def _orthogonalised(matrix):
         gram = x @ x.T
         x = 3.4445 * x + (-4.775 * gram + 2.0315 * gram @ gram) @ x
     return x
-
-
-def make_examples(maker, count, *, seed, folder, deadline, batch=500):
-    """What `maker(rng)` returns `count` times, each of its arrays stacked. Finished batches are kept in `folder`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    batches = []
-    for first in range(0, count, batch):
-        path = folder / f"{first}.npz"
-        if not path.exists():
-            if time.time() > deadline:
-                raise OutOfTime(f"example {first} of {folder.name}")
-            examples = [maker(np.random.default_rng((seed, index))) for index in range(first, first + batch)]
-            np.savez(path, *(np.stack(column) for column in zip(*examples, strict=True)))
-        batches.append(list(np.load(path).values()))
-    return [np.concatenate(column) for column in zip(*batches, strict=True)]

@@ -1,6 +1,8 @@
 """Thekas as people play them: accompanists with their habits, students with their faults, and thekas of their own."""
 
+from bisect import bisect
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -46,6 +48,17 @@ def invent_tala(matras, rng):
     return Tala(f"made {matras}", " ".join(bols))
 
 
+def invent_variant(tala, rng):
+    """A school's or a player's own form of a tala: other bols here and there, mostly with the bayan as it was."""
+    bols, freedom = matras_of(pick(tala.forms, rng)), rng.uniform(0.1, 0.6 if tala.matras in (6, 8) else 0.35)
+    for index, matra in enumerate(bols):
+        if not matra.startswith("-") and rng.random() < freedom:
+            rings = matra.startswith(("dh", "g")) != (index > 0 and rng.random() < 0.22)
+            first = pick(("dha", "dhin", "dhin", "dhe", "ge") if rings else ("na", "na", "tin", "te", "ke"), rng)
+            bols[index] = first + pick(("", "", "", "", ".te", ".na", ".tin", ".ge" if rings else ".ke", ".tita"), rng)
+    return replace(tala, theka=" ".join(bols), variants=(), slow=(), fast=())
+
+
 def invent_groove(tala, rng):
     """What a song's drummer might play in the tala: a pattern that keeps its vibhags' accents and little else."""
     starts = {0, *(matra - 1 for matra in tala.tali + tala.khali)}
@@ -72,7 +85,7 @@ def choose_fingering(rng):
     """One player's way with every bol."""
 
     def choose(odds):
-        return list(odds)[int(np.searchsorted(np.cumsum(list(odds.values()))[:-1], rng.random()))]
+        return list(odds)[bisect(list(accumulate(odds.values()))[:-1], rng.random())]
 
     return {bol: (choose(bayan), choose(dayan)) for bol, (bayan, dayan) in READINGS.items()}
 

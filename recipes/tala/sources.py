@@ -1,16 +1,24 @@
 """Which recordings the recipe may learn from. Everything else in the data is left to measure the model."""
 
 import csv
+import zlib
 
-STEMS = ("sitar-puriya", "voice-bhoop", "voice-multani", "voice-dhrupad-a", "voice-dhrupad-b")
-"""None is from the three concerts whose sams are scored."""
+STEMS = ("sitar-puriya", "voice-bhoop", "voice-multani")
+"""None is from the three concerts whose sams are scored, or from the two dhrupads whose tala is."""
 
-SCORED_SONGS = ("bhajan", "ghazal", "keertan", "qawwali")
+DEVOTIONAL = ("bhajan", "ghazal", "keertan", "qawwali")
+SCORED_COLLECTIONS = ("PranjalBisen/AartiSangrah", "SwapCh/test2")
 
 
 def rows_of(manifest):
     with manifest.open(newline="", encoding="utf-8") as file:
         return [{**row, "path": manifest.parent / row["path"]} for row in csv.DictReader(file)]
+
+
+def devotional(data, *, for_training):
+    """The bhajans, ghazals, keertans and qawwalis. Two collections, which hold 40 of the 65, are kept to measure."""
+    rows = [row for row in rows_of(data / "indian-songs/labels.csv") if row["label"] in DEVOTIONAL]
+    return [row for row in rows if (row["group"] not in SCORED_COLLECTIONS) == for_training]
 
 
 def lehras(data, *, for_training):
@@ -29,6 +37,12 @@ def stems(data):
 
 def western(data):
     return [row["path"] for row in rows_of(data / "gtzan/filtered.csv") if row["split"] == "train"]
+
+
+def western_clips(data, *, for_training):
+    """The rows of a third of the artists teach what is not Indian, and the others measure it."""
+    rows = rows_of(data / "western/labels.csv")
+    return [row for row in rows if (zlib.crc32(row["artist"].encode()) % 3 == 0) == for_training]
 
 
 def art_music(data, tradition):

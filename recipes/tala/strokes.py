@@ -1,19 +1,24 @@
 """The stroke network and its training examples. They hold no theka, so a new tala never calls for new weights."""
 
+import io
+import warnings
+
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-from recipes.tala.fit import fit, make_examples
+from recipes.tala.batches import make_examples
+from recipes.tala.fit import fit
 from recipes.tala.studio import DRUMS, draw
+from taalash.core.graphs import OPSET
 from taalash.tala.drums import RATE
+from taalash.tala.onsets import STROKE_TRAITS as TRAITS
 from taalash.tala.performance import Performance, Stroke
 from taalash.tala.spectra import Frontend
 from taalash.theory.bols import SOUNDS
 
 FRONTEND = Frontend(RATE, hop=160, windows=(768, 256), bands=72, lowest_hz=40, highest_hz=7400, range_db=72)
-TRAITS = ("onset", *SOUNDS, "bayan_force", "dayan_force", "mridangam")
 SECONDS = 4
 FRAMES = round(SECONDS * FRONTEND.frame_rate)
 HANDS = {
@@ -25,7 +30,7 @@ QUICK_HANDS = {(None, "te"): 6, ("ke", None): 3, ("ge", None): 2, (None, "na"): 
 
 
 class StrokeNetwork(nn.Module):
-    """Levels (batch, 2, frames, bands) to the logits of the traits, and the last hidden layer, for each frame."""
+    """Levels (batch, 2, frames, bands) to the logits of the traits, (batch, frames, len(TRAITS))."""
 
     def __init__(self, width=96):
         super().__init__()
@@ -49,7 +54,7 @@ class StrokeNetwork(nn.Module):
         hidden = self.front(planes.contiguous(memory_format=torch.channels_last))
         for block in self.blocks:
             hidden = hidden + block(hidden)
-        return self.head(hidden)[..., 0].transpose(1, 2), hidden[..., 0].transpose(1, 2)
+        return self.head(hidden)[..., 0].transpose(1, 2)
 
 
 def _normed(convolution):
@@ -111,22 +116,54 @@ def stroke_loss(network, levels, targets):
     # A fresh equaliser and noise floor at every showing.
     curves = functional.interpolate(0.04 * torch.randn(len(levels), 1, 9), FRONTEND.bands, mode="linear")
     floor = 0.3 * torch.rand(len(levels), 1, 1, 1) ** 3
-    logits, _ = network(torch.maximum(levels + curves[:, None] * (levels > 0), floor))
+    logits = network(torch.maximum(levels + curves[:, None] * (levels > 0), floor))
     losses = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
     onsets = targets[..., :1]
     return 6 * (losses[..., :1] * (1 + onsets)).mean() + 25 * (losses[..., 1:] * onsets).mean()
 
 
-PLAN = {"clips": 9000, "steps": 2600, "batch": 12, "rate": 4e-3}
+PLAN = {"clips": 11000, "steps": 3400, "batch": 12, "rate": 4e-3}
 
 
-def train_strokes(studio, work, deadline):
-    """The trained network. `studio()` is called only if examples are still to be made."""
-    settings = dict(PLAN)
-    clips = settings.pop("clips")
-    arrays = make_examples(
-        lambda rng: stroke_example(studio(), rng), clips, seed=1, folder=work / "clips", deadline=deadline
+def made_clips(studio, work, deadline):
+    """The examples. `studio()` is called only if some are still to be made."""
+    return make_examples(
+        lambda rng: stroke_example(studio(), rng),
+        PLAN["clips"],
+        seed=1,
+        folder=work / "clips",
+        deadline=deadline,
+        before=studio,
     )
+
+
+def train_strokes(arrays, work, deadline):
+    settings = {key: PLAN[key] for key in ("steps", "batch", "rate")}
     torch.manual_seed(0)
     network = StrokeNetwork().to(memory_format=torch.channels_last)
     return fit(network, stroke_loss, arrays, checkpoint=work / "strokes.pt", deadline=deadline, **settings)
+
+
+class _Traits(nn.Module):
+    def __init__(self, network):
+        super().__init__()
+        self.network = network
+
+    def forward(self, levels):
+        return self.network(levels).sigmoid()
+
+
+def export_graph(network):
+    graph = io.BytesIO()
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        torch.onnx.export(
+            _Traits(network).eval(),
+            (torch.zeros(1, 2, 100, FRONTEND.bands),),
+            graph,
+            input_names=["levels"],
+            output_names=["traits"],
+            dynamic_axes={"levels": {2: "frame"}, "traits": {1: "frame"}},
+            opset_version=OPSET,
+            dynamo=False,  # the newer exporter needs onnxscript
+        )
+    return graph.getvalue()

@@ -63,6 +63,13 @@ class Studio:
             mix = through_codec(0.8 * mix, RATE, rng.choice(["mp3", "opus"]), int(rng.choice([16, 24, 32])) * 1000)
         return mix
 
+    def record_concert(self, performance, rng):
+        """A tabla far under a soloist."""
+        drums = play(performance, self.kit("tabla", rng), rng, wildness=1)
+        soloist = self._accompany(performance, {"stem": 0.5, "concert": 0.5}, rng)
+        mix = overlay(drums, soloist, decibels=rng.uniform(6, 24))
+        return equalise(reverberate(mix, RATE, rng, decay_seconds=rng.uniform(0.5, 2), wet_db=rng.uniform(-10, 4)), rng)
+
     def _accompany(self, performance, odds, rng):
         first, *others = (self._track(draw(odds, rng), performance, rng) for _ in range(rng.choice([1, 1, 2])))
         return overlay(first, others[0], decibels=rng.uniform(-12, 0)) if others else first

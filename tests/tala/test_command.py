@@ -71,15 +71,32 @@ def test_no_output_replaces_a_recording_unasked(cli, rupak_file, tmp_path):
     shutil.copy(rupak_file, precious)
     for option in ("--click", "--labels", "--plot"):
         cli("tala", option, precious, rupak_file, status=2)
+    for option, name in (("--labels", "song.txt"), ("--plot", "cover.png")):
+        (tmp_path / name).write_text("mine")
+        assert "--overwrite" in cli("tala", rupak_file, option, tmp_path / name, status=2).stderr
+        assert (tmp_path / name).read_text() == "mine"
     cli("tala", precious, "--click", precious, "--overwrite", status=2)
     assert precious.read_bytes() == rupak_file.read_bytes()
     cli("tala", rupak_file, "--click", precious, "--overwrite")
     assert precious.read_bytes() != rupak_file.read_bytes()
 
 
-def test_the_card(cli):
-    card = cli("inspect", "tala", "--format", "json").document
-    assert len(card["labels"]) == 9 and card["parameters"] > 0 and card["task"] == "tala"
+def test_csv_has_a_row_a_section(cli, recital, tmp_path):
+    write_audio(tmp_path / "recital.wav", *recital)
+    rows = list(csv.DictReader(io.StringIO(cli("tala", tmp_path, "--format", "csv").stdout)))
+    assert [(row["label"], row["main"]) for row in rows] == [("", "False"), ("jhaptaal", "True"), ("teentaal", "False")]
+    assert [row["start"] for row in rows[1:]] == [row["end"] for row in rows[:-1]]
+    assert set(rows[2]["matras_played"].split()) == {"16"}
+
+
+def test_a_users_thekas_and_a_stated_tala(cli, rupak_file, tmp_path):
+    (thekas := tmp_path / "mine.toml").write_text('["my $rupak$"]\ntheka = "ti ti na / dhi na / dhi na"\nkhali = [1]\n')
+    run = cli("tala", rupak_file, "--thekas", thekas, "--tala", "My $Rupak$", "--plot", tmp_path / "a.svg")
+    assert "my $rupak$, 7 matras" in run.stdout and "5 cycles, steady" in run.stdout
+    assert "matras a minute" in (tmp_path / "a.svg").read_text()
+    assert "did you mean rupak" in cli("tala", rupak_file, "--tala", "rupakk", status=2).stderr
+    thekas.write_text('[mine]\ntheka = "dha dhi xyz"')
+    assert "mine.toml: line 2: mine: unknown bol 'xyz'" in cli("tala", rupak_file, "--thekas", thekas, status=2).stderr
 
 
 def test_evaluate_a_manifest_with_annotations(cli, rupak, rupak_file, tmp_path):

@@ -5,25 +5,16 @@ import pytest
 import soxr
 
 import taalash
+from recipes.tala import sources
 from recipes.tala.melody import synthesise_melody
 from recipes.tala.player import Player
-from recipes.tala.studio import overlay
+from recipes.tala.studio import on_shellac, overlay
 from taalash import demo
-from taalash.audio import write_audio
-from taalash.models.file import read_model_file
+from taalash.audio import read_audio, write_audio
 from taalash.tala.drums import RATE, synthesise_kit
 from taalash.tala.performance import perform
 from taalash.tala.render import play, render_theka
-from taalash.theory.talas import TALAS as EVERY
-from taalash.theory.talas import Tala
-
-TALAS = {name: EVERY[name] for name in read_model_file("tala").card["labels"]}
-LOOKALIKES = [tala for tala in EVERY.values() if tala.name not in TALAS]
-
-OTHER_CYCLES = (
-    Tala("nine", "dha dhin na dha tin na dhi dhi na"),
-    Tala("eleven", "dhi na dhi dhi na tin tin na dha.ge tirakita na"),
-)
+from taalash.theory.talas import TALAS
 
 
 def find(samples, rate=RATE):
@@ -32,7 +23,11 @@ def find(samples, rate=RATE):
 
 @pytest.mark.parametrize(
     ("name", "tempo"),
-    [*((name, tempo) for name in TALAS for tempo in (85, 220)), ("teentaal", 400), ("ektaal", 14)],
+    [
+        *((name, tempo) for name, tala in TALAS.items() for tempo in (85, min(220, tala.tempo[1]))),
+        ("teentaal", 400),
+        ("ektaal", 14),
+    ],
 )
 def test_tala_tempo_and_every_sam(name, tempo):
     played = render_theka(name, matras_per_minute=tempo, seconds=2.6 * TALAS[name].matras * 60 / tempo, seed=tempo)
@@ -48,7 +43,7 @@ def test_free_players_under_melody():
     for seed, name in enumerate(TALAS):
         drums = play(Player(TALAS[name], 150, rng := np.random.default_rng(seed)).perform(25), synthesise_kit(rng), rng)
         right += find(overlay(drums, synthesise_melody(25, np.random.default_rng(seed)), decibels=0)).best == name
-    assert right >= 8
+    assert right >= 13
 
 
 def test_sam_is_followed_while_the_tempo_doubles():
@@ -77,14 +72,6 @@ def test_an_alap_and_a_change_of_tala_give_sections(recital):
     assert (result.label, result.laya) == ("jhaptaal", "madhya")
     assert result.sam_times == result.sections[1].sam_times
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["sections"][2]["laya"] == "drut"
-
-
-@pytest.mark.parametrize("tala", [*LOOKALIKES, *OTHER_CYCLES], ids=lambda tala: tala.name)
-def test_other_cycles_are_not_given_a_known_name(tala):
-    rng = np.random.default_rng(2)
-    result = find(play(perform(tala, 100, 30), synthesise_kit(rng), rng))
-    assert (result.status, result.label) == ("unsure", None)
-    assert result.reason == "the cycle is none that taalash knows"
 
 
 def test_one_cycle_is_too_little_but_has_a_best_guess():
@@ -142,3 +129,21 @@ def test_bad_audio_is_an_error_result(tmp_path):
 def test_real_players(data):
     for name in ("teentaal", "ektaal", "jhaptaal", "rupak", "bhajani"):
         assert taalash.find_tala(data / "tala" / name / "tablamachine-01.opus").label == name
+
+
+@pytest.mark.parametrize("name", ["teentaal/iemp-vocal", "teentaal/iemp-guitar", "rupak/iemp-sarod"])
+def test_a_concert_gets_no_wrong_name_and_its_sams_when_the_tala_is_stated(data, name):
+    [row] = (row for row in sources.rows_of(data / "tala/concert.csv") if row["path"].match(f"{name}.opus"))
+    assert taalash.find_tala(row["path"]).label in (None, row["label"])
+    found = np.array(taalash.find_tala(row["path"], tala=row["label"]).sam_times)
+    misses = np.abs(np.array(row["sam_times"].split(), float)[:, None] - found).min(axis=1)
+    assert np.median(misses) < 0.07
+
+
+def test_shellac_does_not_erase_a_concert(data):
+    worn = find(on_shellac(read_audio(data / "tala/rupak/iemp-sarod.opus", RATE), np.random.default_rng(0)))
+    assert worn.matras == 7 and worn.label in (None, "rupak")
+
+
+def test_carnatic_music_gets_no_hindustani_name(data):
+    assert [taalash.find_tala(path).label for path in sources.songs(data, ("carnatic",))[2:5]] == [None] * 3

@@ -24,6 +24,10 @@ _SAMS_SHOWN = 4
 
 def tala(
     paths: Annotated[list[Path], typer.Argument(help="Files and folders.", readable=False)],
+    stated: Annotated[
+        str | None, typer.Option("--tala", metavar="NAME", help="The tala is this one; find only its tempo and sam.")
+    ] = None,
+    thekas: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Your own talas and thekas.")] = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Draw the tempo, and the waveform with sam, tali and khali.")
     ] = None,
@@ -39,16 +43,19 @@ def tala(
     With several recordings, give --plot, --labels and --click a folder.
     """
     from taalash.audio import find_audio
+    from taalash.core.outputs import check_outputs
     from taalash.tala.analysis import TalaAnalysis
     from taalash.tala.recognise import find_talas
-    from taalash.theory.talas import TALAS
+    from taalash.theory.talas import TALAS, read_thekas
 
-    analysis = TalaAnalysis()
+    analysis = TalaAnalysis(read_thekas(thekas) if thekas else {}, stated)
     files = list(find_audio(paths))
     if not files:
         raise UsageError(f"no audio files were found in {', '.join(map(str, paths))}")
     asked = {kind: where for kind, where in {"plot": plot, "labels": labels, "click": click}.items() if where}
     targets = {kind: side_files(kind, where, files, "tala", overwrite=overwrite) for kind, where in asked.items()}
+    if thekas:
+        check_outputs(*targets.get("labels", ()), inputs=[thekas], overwrite=True)
     failed = False
     named: dict[str, Tala] = {}
 

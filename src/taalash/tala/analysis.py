@@ -17,12 +17,14 @@ from taalash.tala.model import builtin_model
 from taalash.tala.result import TalaResult
 from taalash.theory.talas import Tala, tala_named
 
-_Item, _Outcome = TypeVar("_Item"), TypeVar("_Outcome")
+_Item = TypeVar("_Item")
+_Outcome = TypeVar("_Outcome")
 
 _EXCERPT_SECONDS = 40.0
+_STATED_EXCERPT_SECONDS = 150.0  # a tala is stated where it is hard to find, and two slow cycles last this long
 # Shares of the recording before each excerpt. Performances open without drums, and often close in a quicker tala.
 _EXCERPT_PLACES = (0.55, 0.3, 0.8, 0.05, 1.0)
-_WHOLE_UP_TO_SECONDS = 3 * _EXCERPT_SECONDS
+_WHOLE_UP_TO_EXCERPTS = 3
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,10 @@ class TalaAnalysis:
             return model.recognise(blocks, thekas=self.thekas, stated=self.tala, spread=spread)
 
         model, result = builtin_model(), None
-        if self.excerpts and audio.duration > _WHOLE_UP_TO_SECONDS:
-            starts = ((audio.duration - _EXCERPT_SECONDS) * place for place in _EXCERPT_PLACES)
-            result = _agreed(recognise([audio.excerpt(start, _EXCERPT_SECONDS, model.rate)]) for start in starts)
+        seconds = _STATED_EXCERPT_SECONDS if self.tala else _EXCERPT_SECONDS
+        if self.excerpts and audio.duration > _WHOLE_UP_TO_EXCERPTS * seconds:
+            starts = ((audio.duration - seconds) * place for place in _EXCERPT_PLACES)
+            result = _agreed(recognise([audio.excerpt(start, seconds, model.rate)]) for start in starts)
         result = replace(result, duration=audio.duration) if result else recognise(audio.stream(model.rate))
         return Analysed(replace(result, path=audio.path, warnings=(*audio.warnings, *result.warnings)))
 

@@ -1,217 +1,249 @@
-"""From the readings of every grid to sections, each with its tala, tempo and matras.
+"""From onsets to sections, each with its tala, its count and a confidence."""
 
-Evidence is gathered in steps of about a second. One best path through the talas cuts the recording into
-sections; within a section a second path, through the grids, follows the tempo from band to band.
-"""
-
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from taalash.core.arrays import Bools, Floats, Ints
-from taalash.tala.grids import read_grid
-from taalash.tala.pulse import TEMPO_BANDS, both_phases, track_pulse
-from taalash.tala.result import TalaSection as Section
-from taalash.tala.strokes import Strokes
-from taalash.theory.talas import Tala
+from taalash.core.arrays import Floats
+from taalash.core.results import Status
+from taalash.tala.counting import (
+    Count,
+    count_matras,
+    embed_beats,
+    handover,
+    nearest_form,
+    silent_matras,
+    transcribe,
+    trimmed,
+)
+from taalash.tala.drumming import clarity, drummed_runs
+from taalash.tala.evidence import FEWEST_BEATS, Evidence, pages_of, score_page
+from taalash.tala.following import follow_pulse
+from taalash.tala.matching import Networks, Repertoire
+from taalash.tala.onsets import Onsets, Spread
+from taalash.tala.result import TalaSection
+from taalash.tala.settings import Settings, Style
+from taalash.tala.timing import timing
+from taalash.tala.tradition import Tradition
+from taalash.tala.viterbi import viterbi
+from taalash.theory.talas import TALAS
 
-_FEWEST_BEATS = 4
+CONFIDENCE_FEATURES = ("posterior", "rival", "unknown", "cycles", "match", "song", "song posterior", "song clarity")
 
-# Evidence is a belief from 0 to 1 for each step, so costs are in seconds of full belief.
-_NO_TALA_BELIEF = 0.2
-_SECTION_COST = 5.0
-_NEXT_BAND_COST, _FAR_BAND_COST = 0.5, 5.0
-
-_CLEAR_STROKE = 0.7
-_LONGEST_REST = 8.0  # seconds without a clear stroke inside a theka
-# The less the strokes sound like a tabla's, the better a theka must fit for them to count as one.
-_CLARITIES, _BELIEFS_NEEDED = (0.72, 0.87, 0.9), (0.7, 0.35, 0)
-_OK_BELIEF, _OK_SHARE, _OK_CYCLES = 0.45, 0.7, 1.5
+_LEAST_BLANK_SECONDS = 4  # a shorter pause is part of the section beside it
+_SILENT_MATRAS_OF_ANOTHER = 2
+_NEGLIGIBLE = 0.02  # the networks learnt from made playing, so a posterior nearer than this to 0 or 1 says no more
+_CYCLES_THAT_MATTER = (0.5, 12)
 
 
 @dataclass(frozen=True)
-class _Evidence:
-    """For each grid its band, beats and counts; and beliefs (steps, grids, talas + 1), unknown cycles last."""
+class Reading:
+    """Some steps of evidence, counted as the class in `column`."""
 
-    edges: Floats
-    bands: Ints
-    beats: list[Floats]
-    matras: list[Ints]
-    beliefs: Floats
+    evidence: Evidence
+    column: int
+    count: Count
 
 
-def decode(
-    strokes: Strokes, seconds: float, network: Callable[[Floats], Floats], known: list[Tala], spread: Any
-) -> list[Section]:
-    """Sections that cover the recording. `network` is the one that `read_grid` takes."""
-    edges = np.linspace(0, seconds, max(1, round(seconds)) + 1)
-    drummed = _drummed(strokes, edges)
-    evidence = _gather(strokes, edges, network, known, spread) if drummed.any() else None
-    if evidence is None:
-        return [Section(status="no_tala", start=0.0, end=round(seconds, 3))]
-    talas = evidence.beliefs[:, :, :-1].max(axis=1) * drummed[:, None]
-    rewards = np.column_stack([talas, np.full(len(talas), _NO_TALA_BELIEF)])
-    path = best_path(rewards, _SECTION_COST * (1 - np.eye(rewards.shape[1])))
-    sections: list[Section] = []
-    for steps in _runs(np.where(drummed, path, -1)):
-        start, end = np.round(edges[[steps.start, steps.stop]], 3).tolist()
-        blank = Section(status="no_tala", start=start, end=end)
-        section = _judge(blank, evidence, strokes, steps, known) if drummed[steps.start] else blank
-        if sections and sections[-1].status == section.status == "no_tala":
-            section = replace(section, start=sections.pop().start)
-        sections.append(section)
-    return sections
+@dataclass(frozen=True)
+class Decoder:
+    """Decodes one recording. `song` is the probability that it is one, and `stated` the index of a stated tala."""
+
+    onsets: Onsets
+    repertoire: Repertoire
+    networks: Networks
+    settings: Settings
+    song: float = 0.0
+    stated: int | None = None
+
+    @property
+    def _style(self) -> Style:
+        return self.settings.song if self.song > 0.5 else self.settings.theka
+
+    def readings(self, spread: Spread = map) -> list[Reading]:
+        """The counted stretches, in order."""
+        runs = [pages_of(*run) for run in self._runs()]
+        priors = self._priors()
+        scored = spread(
+            lambda page: score_page(self.onsets, page, self.song, self.repertoire, self.networks, priors, self.stated),
+            [page for pages in runs for page in pages],
+        )
+        evidence = [Evidence.joined([next(scored) for _ in pages]) for pages in runs]
+        return [reading for readings in spread(self._read_run, evidence) for reading in readings]
+
+    def sections(self, readings: list[Reading], tradition: Tradition) -> list[TalaSection]:
+        """Sections that cover the recording."""
+        sections, seconds, position = [], round(self.onsets.seconds, 3), 0.0
+        found = [self._section(reading, tradition) for reading in readings if not self._is_scrap(reading)]
+        named = sum(one.end - one.start for one in found if one.label)
+        is_stray = named < self.settings.named_share * _seconds(self._runs())
+        for section in found:
+            if section.label and is_stray and self.stated is None:
+                section = replace(section, status="unsure", label=None, reason="only a short stretch keeps a theka")
+            if section.start - position >= _LEAST_BLANK_SECONDS:
+                sections.append(TalaSection(position, section.start, "no_tala"))
+            elif sections:
+                sections[-1] = replace(sections[-1], end=section.start)
+            sections.append(section if sections else replace(section, start=0.0))
+            position = section.end
+        if sections and seconds - position < _LEAST_BLANK_SECONDS:
+            return [*sections[:-1], replace(sections[-1], end=seconds)]
+        return [*sections, TalaSection(position, seconds, "no_tala")]
+
+    def confidence_features(self, reading: Reading) -> Floats:
+        """The `CONFIDENCE_FEATURES` of a reading of a tala."""
+        means, talas = reading.evidence.posteriors.mean(axis=0), len(self.repertoire.talas)
+        own, rival = means[reading.column], np.delete(means[:talas], reading.column).max()
+        posterior, *rivals = map(_log_odds, (own, rival, means[talas:].max()))
+        cycles = np.log(np.clip(len(reading.count.times) / self._matras(reading.column), *_CYCLES_THAT_MATTER))
+        # Only in songs does clarity count: every other right reading that is fitted on is made, and so is clear.
+        in_songs = self.song * np.array([1, posterior, self._clarity(reading.evidence)])
+        return np.array([posterior, *rivals, cycles, reading.count.rewards.mean(), *in_songs], np.float32)
+
+    def _runs(self) -> list[tuple[float, float]]:
+        """The drummed stretches. A person who states the tala hears a drum, so a faint one is then followed too."""
+        own, faint = (
+            list(drummed_runs(self.onsets.strokes, style, self.settings)) for style in (self._style, self.settings.song)
+        )
+        return faint if self.stated is not None and _seconds(own) < _seconds(faint) / 2 else own
+
+    def _priors(self) -> Floats:
+        """What made performances could not teach, in nats: a row for other music, and one for songs."""
+        talas, settings = self.repertoire.talas, self.settings
+        lengths = [tala.matras for tala in talas]
+        unknown = [-settings.variant_prior * (matras in lengths) for matras in self.repertoire.unknown]
+        in_songs = [-settings.song_prior * (tala.name in TALAS and not tala.songs) for tala in talas]
+        return np.array([[0] * len(talas) + unknown, in_songs + unknown], np.float32)
+
+    def _read_run(self, run: Evidence) -> list[Reading]:
+        """Cut a run of drumming where its tala changes, and count each part."""
+        parts = list(self._parts(run))
+        readings: list[Reading] = []
+        for number, (evidence, column) in enumerate(parts):
+            # Windows blur the edges of a part, so it is counted on into its neighbours, and cut by its match.
+            start = np.mean(parts[number - 1][0].edges[[0, -1]]) if number else run.edges[0]
+            end = np.mean(parts[number + 1][0].edges[[0, -1]]) if number + 1 < len(parts) else run.edges[-1]
+            count = self._count(evidence, column, float(start), float(end))
+            if count is not None and (unknown := self._as_unknown(evidence, column, count)) is not None:
+                column, count = unknown, self._count(evidence, unknown, float(start), float(end), follow=column)
+            if count is not None:
+                readings.append(Reading(evidence, column, trimmed(count, evidence.edges[0], evidence.edges[-1])))
+        for number in range(1, len(readings)):
+            earlier, later = readings[number - 1 : number + 1]
+            cut = handover(earlier.count, later.count, later.evidence.edges[0])
+            readings[number - 1] = replace(earlier, count=earlier.count.between(-np.inf, cut))
+            readings[number] = replace(later, count=later.count.between(cut, np.inf))
+        return [reading for reading in readings if len(reading.count.times) >= FEWEST_BEATS - 1]
+
+    def _parts(self, run: Evidence) -> Iterator[tuple[Evidence, int]]:
+        if self.stated is not None:
+            yield run, self.stated
+            return
+        settings, talas = self.settings, len(self.repertoire.talas)
+        rewards = np.column_stack([run.posteriors, np.full(len(run.posteriors), settings.no_tala_posterior)])
+        rewards[:, talas:-1] *= settings.unknown_discount
+        path = viterbi(rewards, settings.section_cost * (1 - np.eye(rewards.shape[1])))
+        found = np.flatnonzero(path < run.posteriors.shape[1])
+        # A tala that goes on after a passage in which it was lost is one section.
+        for steps in np.split(found, np.flatnonzero(np.diff(path[found])) + 1) if len(found) else ():
+            evidence, column = run.during(slice(steps[0], steps[-1] + 1)), int(path[steps[0]])
+            means = evidence.posteriors.mean(axis=0)
+            is_vague = column >= talas and means[column] < settings.cycle_posterior
+            yield evidence, int(means[:talas].argmax()) if is_vague else column
+        if not len(found) and self._clarity(run) >= settings.clarity:
+            yield run, int(run.posteriors[:, :talas].mean(axis=0).argmax())
+
+    def _as_unknown(self, evidence: Evidence, column: int, count: Count) -> int | None:
+        """The column of an unknown theka, if a clear drum keeps rests that the tala does not have.
+
+        The windows forgive that, as they must under a loud voice. Yet two rests are all that parts some talas.
+        """
+        talas, unknown = self.repertoire.talas, self.repertoire.unknown
+        if self.stated is not None or self.song > 0.5 or column >= len(talas) or talas[column].matras not in unknown:
+            return None
+        is_clear = self._clarity(evidence) >= self.settings.clarity
+        is_other = is_clear and silent_matras(count, self.onsets.strokes, talas[column]) >= _SILENT_MATRAS_OF_ANOTHER
+        return len(talas) + unknown.index(talas[column].matras) if is_other else None
+
+    def _count(
+        self, evidence: Evidence, column: int, start: float, end: float, follow: int | None = None
+    ) -> Count | None:
+        """Count the class in `column`, on its own grids or those of the class to `follow`."""
+        beats = follow_pulse(
+            self.onsets, evidence, column if follow is None else follow, start, end, self._style.band_width
+        )
+        own = slice(*np.searchsorted(beats, evidence.edges[[0, -1]]))
+        if len(beats[own]) < FEWEST_BEATS - 1:
+            return None
+        played = embed_beats(self.onsets, beats, self.networks)
+        if column < len(self.repertoire.talas):
+            theka = nearest_form(played[own], self.repertoire, column)
+        else:
+            theka = transcribe(self.onsets, beats[own], played[own], self._matras(column), self.repertoire)
+        return count_matras(beats, played, theka, self._style.costs, self.networks)
+
+    def _section(self, reading: Reading, tradition: Tradition) -> TalaSection:
+        talas, settings = self.repertoire.talas, self.settings
+        evidence, column, count = reading.evidence, reading.column, reading.count
+        when = timing(count, self.onsets.strokes, self._matras(column))
+        start, end = when["matra_times"][0], min(round(self.onsets.seconds, 3), when["matra_times"][-1])
+        means = evidence.posteriors.mean(axis=0).astype(float)
+        odds = (means[: len(talas)] + 1e-9) / (1 + _NEGLIGIBLE - means[: len(talas)])
+        if column < len(talas):
+            odds[column] = max(odds[column], np.nextafter(odds.max(), np.inf))  # scores lead with what was counted
+        shares = odds / odds.sum()
+        scores = {talas[index].name: round(float(shares[index]), 8) for index in np.argsort(-shares, kind="stable")}
+        fit, odds_against_carnatic = self._weigh(reading) if column < len(talas) else (0, 1)
+        north = 1.0 if self.stated is not None else tradition.north(odds_against_carnatic)
+        is_clip = self.song > 0.5 and self.onsets.seconds < settings.clip_seconds
+        is_north = north >= (settings.north_in_a_clip if is_clip else settings.north)
+        if column >= len(talas) or not is_north:
+            doubt = "its theka is unknown" if is_north else "it may not be North Indian music"
+            return TalaSection(start, end, "unsure", None, scores, reason=doubt, **when)
+
+        tala, reason = talas[column], None
+        confidence: float | None = round(north * fit, 3)
+        if self.stated is not None:
+            rival = max(mean for other, mean in zip(talas, means, strict=False) if other.matras != tala.matras)
+            if means[column] < max(settings.stated_posterior, rival - settings.stated_margin):
+                reason = f"the drumming does not fit {tala.name}"
+            scores, confidence = {tala.name: 1.0}, None
+        elif len(count.times) < settings.least_cycles * tala.matras:
+            reason = "too few cycles are heard"
+        elif fit < settings.confidence:
+            is_contested = np.sort(means[: len(talas)])[-2] > means[column] / 2 > settings.no_tala_posterior / 2
+            reason = "another tala fits nearly as well" if is_contested else "no theka fits the drumming well"
+        status: Status = "unsure" if reason else "ok"
+        label = None if reason else tala.name
+        return TalaSection(
+            start, end, status, label, scores, best_guess=tala, confidence=confidence, reason=reason, **when
+        )
+
+    def _is_scrap(self, reading: Reading) -> bool:
+        """Under half a cycle is worth a guess only from a clear drum. A few notes of any tune would match something."""
+        is_brief = self.stated is None and len(reading.count.times) < self._matras(reading.column) / 2
+        return is_brief and self._clarity(reading.evidence) < self.settings.solo.clarity
+
+    def _weigh(self, reading: Reading) -> tuple[float, float]:
+        """The probability that a tala is right if the music is North Indian, and its odds against Carnatic music."""
+        features, most = self.confidence_features(reading), np.log(self.settings.theka_odds)
+        logit, evidence = (float(self.networks[name](features)[0]) for name in ("confidence", "theka_evidence"))
+        # A song is named by its period, which Carnatic music has too.
+        evidence = np.clip(evidence, -most, most) * max(0, 1 - 2 * self.song)
+        return float(1 / (1 + np.exp(-logit))), float(np.exp(evidence))
+
+    def _matras(self, column: int) -> int:
+        talas = self.repertoire.talas
+        return talas[column].matras if column < len(talas) else self.repertoire.unknown[column - len(talas)]
+
+    def _clarity(self, evidence: Evidence) -> float:
+        return clarity(self.onsets.strokes.between(*evidence.edges[[0, -1]]))
 
 
-def best_path(rewards: Floats, costs: Floats) -> Ints:
-    """The states (steps,) with the most `rewards` (steps, states), less `costs` (to, from) of changing."""
-    came_from = np.empty(rewards.shape, np.int16)
-    total = np.zeros(rewards.shape[1])
-    for step, reward in enumerate(rewards):
-        options = total - costs
-        came_from[step] = options.argmax(axis=1)
-        total = options.max(axis=1) + reward
-    path = [int(total.argmax())]
-    for step in range(len(rewards) - 1, 0, -1):
-        path.append(came_from[step, path[-1]])
-    return np.array(path[::-1])
+def _seconds(runs: list[tuple[float, float]]) -> float:
+    return sum(end - start for start, end in runs)
 
 
-def _drummed(strokes: Strokes, edges: Floats) -> Bools:
-    """The steps in which a tabla plays: runs of clear strokes with no long rest between them."""
-    clear = strokes.times[strokes.traits[:, 0] > _CLEAR_STROKE]
-    drummed = np.zeros(len(edges) - 1, bool)
-    for run in np.split(clear, np.flatnonzero(np.diff(clear) > _LONGEST_REST) + 1):
-        if len(run) >= _FEWEST_BEATS:
-            start = run[0] if run[0] > _LONGEST_REST / 2 else 0
-            end = run[-1] if run[-1] < edges[-1] - _LONGEST_REST / 2 else edges[-1]
-            drummed |= (edges[1:] > start - 0.1) & (edges[:-1] < end + 0.1)
-    return drummed
-
-
-def _gather(
-    strokes: Strokes, edges: Floats, network: Callable[[Floats], Floats], known: list[Tala], spread: Any
-) -> _Evidence | None:
-    def read(grid: tuple[int, Floats]) -> tuple[int, Floats, Ints, Floats]:
-        band, beats = grid
-        reading = read_grid(strokes, beats, network, known)
-        return band, beats, reading.matras, _by_step(np.column_stack([reading.support, reading.unknown]), beats, edges)
-
-    seconds = float(edges[-1])
-    grids: list[Floats] = []
-    bands, matras = [], []
-    beliefs = np.zeros((len(edges) - 1, 2 * TEMPO_BANDS, len(known) + 1), np.float32)
-    # Tracking holds the interpreter's lock and the network does not, so one grid is read while the next is laid.
-    laid = (
-        (band, beats)
-        for band in range(TEMPO_BANDS)
-        for beats in both_phases(track_pulse(strokes, seconds, band), seconds)
-        if len(beats) >= _FEWEST_BEATS
-    )
-    for band, beats, places, by_step in spread(read, laid):
-        beliefs[:, len(grids)] = by_step
-        bands.append(band)
-        grids.append(beats)
-        matras.append(places)
-    return _Evidence(edges, np.array(bands), grids, matras, beliefs[:, : len(grids)]) if grids else None
-
-
-def _by_step(values: Floats, beats: Floats, edges: Floats) -> Floats:
-    """The mean over each step of values that hold from one beat to the next."""
-    bounds = np.concatenate([edges[:1], beats[1:], edges[-1:]])
-    areas = np.cumsum(np.pad(values * np.diff(bounds)[:, None], ((1, 0), (0, 0))), axis=0)
-    totals = np.column_stack([np.interp(edges, bounds, area) for area in areas.T])
-    return np.asarray(np.diff(totals, axis=0) / (edges[1] - edges[0]))
-
-
-def _judge(blank: Section, evidence: _Evidence, strokes: Strokes, steps: slice, known: list[Tala]) -> Section:
-    """Name the tala of a drummed stretch, and say whether the name can be trusted."""
-    beliefs = evidence.beliefs[steps]
-    apart = np.abs(evidence.bands[:, None] - evidence.bands)
-    costs = np.where(apart == 1, _NEXT_BAND_COST, _FAR_BAND_COST) * (1 - np.eye(len(apart)))
-    paths = [best_path(beliefs[:, :, column], costs) for column in range(beliefs.shape[2])]
-    *means, unknown = (beliefs[np.arange(len(path)), path, column].mean() for column, path in enumerate(paths))
-    odds = (np.array(means, float) + 1e-6) / (1.02 - np.array(means, float))
-    shares = odds / odds.sum()
-    best = int(shares.argmax())
-    clarity = _clarity(strokes, blank)
-    if means[best] < np.interp(clarity, _CLARITIES, _BELIEFS_NEEDED):
-        return blank
-    tala = known[best]
-    times, places = _follow(evidence, steps, paths[best], best)
-    times = _settle(times, strokes)
-
-    reason = None
-    if len(times) < _OK_CYCLES * tala.matras:
-        reason = "too few cycles are heard"
-    elif unknown > means[best]:
-        reason = "the cycle is none that taalash knows"
-    elif means[best] < _OK_BELIEF:
-        reason = "no theka fits the drumming well"
-    elif shares[best] < _OK_SHARE:
-        reason = "another tala fits nearly as well"
-    return replace(
-        blank,
-        status="unsure" if reason else "ok",
-        label=None if reason else tala.name,
-        best_guess=tala,
-        matras=tala.matras,
-        reason=reason,
-        scores={known[k].name: round(float(shares[k]), 8) for k in np.argsort(-shares, kind="stable")},
-        matras_per_minute=_tempo(times, tala),
-        matra_times=tuple(np.round(times, 3).tolist()),
-        matra_numbers=tuple((places + 1).tolist()),
-    )
-
-
-def _clarity(strokes: Strokes, section: Section) -> float:
-    """How sure the first network is of a typical stroke. Plucked strings and other drums leave it in doubt."""
-    onsets = strokes.traits[slice(*np.searchsorted(strokes.times, [section.start, section.end])), 0]
-    return float(np.sum(onsets**3) / (np.sum(onsets**2) + 1e-9))
-
-
-def _follow(evidence: _Evidence, steps: slice, path: Ints, column: int) -> tuple[Floats, Ints]:
-    """The times and places of the matras along a path through the grids."""
-    edges = evidence.edges[steps.start :]
-    times, places = np.empty(0), np.empty(0, int)
-    for run in _runs(path):
-        beats = evidence.beats[path[run.start]]
-        # Two grids differ by a few milliseconds, so the seam is put half a beat after the last one kept.
-        start = times[-1] + np.median(np.diff(beats[:9])) / 2 if len(times) else edges[0] or -np.inf
-        own = slice(*np.searchsorted(beats, [start, edges[run.stop]]))
-        times = np.concatenate([times, beats[own]])
-        places = np.concatenate([places, evidence.matras[path[run.start]][own, column]])
-    return times, places
-
-
-def _settle(times: Floats, strokes: Strokes) -> Floats:
-    """Move each matra from the grid, which may run early or late for a while, onto the stroke that marks it."""
-    if len(times) < 2:
-        return times.clip(min=0)
-    periods = np.gradient(times)
-    shifts = np.pad(_pulled(times, strokes, 0.25 * periods) - times, 4, mode="symmetric")
-    aligned = times + np.median(sliding_window_view(shifts, 9), axis=1)
-    return _pulled(aligned, strokes, 0.05 * periods + 0.02).clip(min=0)
-
-
-def _pulled(times: Floats, strokes: Strokes, reach: Floats) -> Floats:
-    """For each time the strongest and nearest stroke within `reach` seconds, or else the time itself."""
-    near = (np.searchsorted(strokes.times, times)[:, None] + np.arange(-2, 2)).clip(0, len(strokes.times) - 1)
-    pull = strokes.traits[near, 0] * (1 - ((strokes.times[near] - times[:, None]) / reach[:, None]) ** 2)
-    nearest = near[np.arange(len(times)), pull.argmax(axis=1)]
-    return np.where(pull.max(axis=1) > 0, strokes.times[nearest], times)
-
-
-def _tempo(times: Floats, tala: Tala) -> float | None:
-    """Matras a minute over the median cycle."""
-    lag = min(tala.matras, len(times) - 1)
-    return round(60 * lag / float(np.median(times[lag:] - times[:-lag])), 1) if lag > 0 else None
-
-
-def _runs(values: Ints) -> Iterator[slice]:
-    changes = [0, *(np.flatnonzero(np.diff(values)) + 1), len(values)]
-    return (slice(int(start), int(stop)) for start, stop in pairwise(changes))
+def _log_odds(posterior: float) -> float:
+    return float(np.log((posterior + _NEGLIGIBLE) / (1 + _NEGLIGIBLE - posterior)))

@@ -1,29 +1,31 @@
-"""The two networks of the tala model, which share one ONNX graph."""
+"""The model's small dense networks. They run in NumPy: a call takes less time than ONNX Runtime needs to start one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from taalash.core.arrays import Floats
-from taalash.core.graphs import open_session
-from taalash.tala.grids import FEATURES
-from taalash.tala.strokes import BANDS
-
-# A run must feed both inputs, so the one that is not wanted gets next to nothing.
-_IDLE = {"spectra": np.zeros((1, 2, 3, BANDS), np.float32), "beats": np.zeros((1, 1, FEATURES), np.float32)}
 
 
-class Networks:
-    """Runs either network of a graph. It may be called from several threads at once."""
+@dataclass(frozen=True)
+class Dense:
+    """Layers with ReLU between them. Each holds its weights, (inputs, outputs), and then its bias as one more row."""
 
-    def __init__(self, graph: bytes) -> None:
-        self._session = open_session(graph)
+    layers: tuple[Floats, ...]
 
-    def hear(self, spectra: Floats) -> Floats:
-        """Stroke traits for each frame of `strokes.spectra`."""
-        return self._run("spectra", spectra, "traits")
+    def __call__(self, inputs: Floats) -> Floats:
+        """(..., inputs) to (..., outputs)."""
+        values = inputs.reshape(-1, inputs.shape[-1])
+        for number, layer in enumerate(self.layers):
+            values = (np.maximum(values, 0) if number else values) @ layer[:-1]
+            values += layer[-1]
+        return values.reshape(*inputs.shape[:-1], -1)
 
-    def count(self, beats: Floats) -> Floats:
-        """Beliefs about each beat of `grids.describe_beats`."""
-        return self._run("beats", beats, "beliefs")
 
-    def _run(self, source: str, values: Floats, result: str) -> Floats:
-        return np.asarray(self._session.run([result], {**_IDLE, source: values[None]})[0][0])
+def dense_networks(arrays: Mapping[str, Floats]) -> dict[str, Dense]:
+    """The networks whose layers are stored as `name.0`, `name.1` and so on."""
+    layers: dict[str, list[Floats]] = {}
+    for key in sorted(arrays):
+        layers.setdefault(key.rpartition(".")[0], []).append(arrays[key])
+    return {name: Dense(tuple(weights)) for name, weights in layers.items()}

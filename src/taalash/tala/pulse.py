@@ -1,68 +1,146 @@
-"""Candidate matra grids: in every narrow band of tempo, the pulse that fits the strokes best."""
+"""Candidate matra grids: in every narrow band of tempo, the pulse that fits the onsets best.
+
+The method is dynamic programming over beat and period (Ellis 2007, with the tempo states of Krebs et al. 2015). Time is
+counted in ticks whose length differs by band, so all bands are one problem, and long ones are cut into lanes that
+advance side by side: NumPy then works on large arrays, without the interpreter's lock.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
-from taalash.core.arrays import Floats
-from taalash.tala.strokes import Strokes
+from taalash.core.arrays import Floats, Ints
+from taalash.tala.onsets import FORCES, Events, Onsets
 
 TEMPO_BANDS = 22
-"""Bands a quarter octave apart, from 480 down to 9.5 a minute. Each spans 3:4, so neighbours overlap."""
+"""From 480 down to 9.5 beats a minute. Each spans 3:4, so neighbours overlap."""
 
-_PERIODS = np.arange(30, 41)  # in ticks, whose length differs by band
-_STEP, _REACH = int(_PERIODS[0]), int(_PERIODS[-1])
-_CHANGE_COST = 0.07 * np.abs(_PERIODS[:, None] - _PERIODS) ** 1.6
-# Off-beats count too, or a syncopated theka would pull the pulse on and off the beat.
-_OFF_BEAT = 0.6
+_FASTEST_PER_MINUTE, _BANDS_AN_OCTAVE = 480, 4
+_SHORTEST, _MIDDLE, _LONGEST = 30, 35, 40  # periods, in ticks
+_LANE_BLOCKS, _WARM_UP_BLOCKS = 96, 32  # of the shortest period: no beat follows another within one
+_CHANGE_COSTS = {1: 0.07, 2: 0.21, 3: 0.41}  # of changing the period by so many ticks, in strokes
+_STIFFER_BELOW_SECONDS = 0.5  # tempo drifts by the second, so from one quick beat to the next it can change less
+_OFF_BEAT_WEIGHT = 0.6  # or a syncopated theka would pull the pulse on and off the beat
+_ATTACK_WEIGHT = 0.7
+_STEPS_A_STROKE, _PERIOD_BITS = 512, 5
+_STROKE_WIDTH_SECONDS, _LEAST_WIDTH_TICKS, _BUMP_REACH_TICKS = 0.013, 1.5, 6
+
+
+class Pulse(NamedTuple):
+    """A pulse to look for: in `salience`, ticks from `start` in seconds, for one tempo `band`."""
+
+    salience: Floats
+    start: float
+    band: int
 
 
 def band_period(band: float) -> float:
     """The period in the middle of a tempo band, in seconds."""
-    return float(60 / 480 * 2 ** (band / 4) * 35 / 30)
+    return float(60 / _FASTEST_PER_MINUTE * 2 ** (band / _BANDS_AN_OCTAVE) * _MIDDLE / _SHORTEST)
 
 
-def track_pulse(strokes: Strokes, seconds: float, band: int) -> Floats:
-    """Beat times over the whole recording and a little beyond, with tempo free to drift inside `band`."""
-    tick = band_period(band) / 35
-    blocks = int(seconds / tick) // _STEP + 2
-    salience = _salience(strokes, tick, blocks * _STEP + _REACH)
-
-    # Dynamic programming over (tick, period), a block of ticks at a time: no beat follows one in its own block.
-    rows, columns = np.arange(_STEP)[:, None] + _REACH, np.arange(len(_PERIODS))
-    before, between, weight = rows - _PERIODS, rows - _PERIODS // 2, _PERIODS / 35
-    # Tempo drifts by the second, so from one quick beat to the next it can change less.
-    costs = _CHANGE_COST * max(1, 0.5 / band_period(band))
-    onward = np.zeros((_REACH + _STEP, len(_PERIODS)))
-    came_by = np.empty((blocks, _STEP, len(_PERIODS)), np.int8)
-    for block in range(blocks):
-        near = salience[block * _STEP :]
-        score = onward[before, columns] + weight * (near[rows] + _OFF_BEAT * near[between])
-        options = score[:, None, :] - costs
-        came_by[block] = choice = options.argmax(2)
-        onward[_REACH:] = score[rows - _REACH, choice] - costs[columns, choice]
-        onward[:_REACH] = onward[_STEP:]
-
-    last, period = np.unravel_index(score.argmax(), score.shape)
-    ticks, choices = [(blocks - 1) * _STEP + int(last)], came_by.reshape(-1, len(_PERIODS))
-    while ticks[-1] >= 0:
-        period = choices[ticks[-1], period]
-        ticks.append(ticks[-1] - int(_PERIODS[period]))
-    return np.asarray(tick * np.array(ticks[::-1]))
+def band_of(period: float) -> float:
+    """The inverse of `band_period`."""
+    return float(_BANDS_AN_OCTAVE * np.log2(period / band_period(0)))
 
 
-def both_phases(beats: Floats, seconds: float) -> tuple[Floats, Floats]:
-    """A pulse and its off-beats, either of which may be the matras, cut to the recording."""
-    slack = 0.1 * (beats[1] - beats[0])
-    off_beats = (beats[1:] + beats[:-1]) / 2
-    return beats[(beats > -slack) & (beats < seconds)], off_beats[(off_beats > -slack) & (off_beats < seconds)]
+def accents(onsets: Onsets, start: float, end: float) -> Events:
+    """Strokes and attacks together, not in order, with how strongly each draws a beat."""
+    strokes, attacks = onsets.strokes.between(start, end), onsets.attacks.between(start, end)
+    forces = strokes.traits[:, FORCES].max(axis=1, initial=0)
+    heights = [strokes.traits[:, 0] * (0.7 + 0.6 * forces), _ATTACK_WEIGHT * attacks.traits[:, 0]]
+    return Events(np.concatenate([strokes.times, attacks.times]), np.concatenate(heights)[:, None])
 
 
-def _salience(strokes: Strokes, tick: float, length: int) -> Floats:
-    """A bump at every stroke, on ticks that start `_REACH` before the recording."""
-    places = strokes.times / tick + _REACH
-    heights = strokes.traits[:, 0] * (0.7 + 0.6 * strokes.traits[:, -2:].max(axis=1))
-    width = max(1.5, 0.013 / tick)
-    near = np.round(places).astype(int)[:, None] + np.arange(-6, 7)
-    bumps = heights[:, None] * np.exp(-0.5 * ((near - places[:, None]) / width) ** 2)
-    salience = np.zeros(length)
-    np.maximum.at(salience, near.clip(0, length - 1).ravel(), bumps.ravel())
-    return salience
+def pulse_in(events: Events, start: float, end: float, band: int) -> Pulse:
+    """A bump at every event, on the ticks of `band`, from a beat before `start` to two beats after `end`."""
+    tick = band_period(band) / _MIDDLE
+    start -= _LONGEST * tick
+    salience = np.zeros(int((end - start) / tick) + 2 * _LONGEST, np.float32)
+    places = (events.times - start) / tick
+    nearest = np.round(places).astype(int).clip(_BUMP_REACH_TICKS, len(salience) - _BUMP_REACH_TICKS - 1)
+    width = max(_LEAST_WIDTH_TICKS, _STROKE_WIDTH_SECONDS / tick)
+    offsets = np.arange(-_BUMP_REACH_TICKS, _BUMP_REACH_TICKS + 1)
+    distances = ((nearest - places).astype(np.float32)[:, None] + offsets.astype(np.float32)) / np.float32(width)
+    bumps = events.traits[:, :1].astype(np.float32) * np.exp(-0.5 * distances**2)
+    np.maximum.at(salience, (nearest[:, None] + offsets).ravel(), bumps.ravel())
+    return Pulse(salience, start, band)
+
+
+def track_pulses(pulses: Sequence[Pulse], *, width: float = 1) -> list[Floats]:
+    """The beat times of each pulse, with tempo free to drift inside its band, or one up to 3 times as wide."""
+    shortest, longest = (round(_MIDDLE * (ticks / _MIDDLE) ** width) for ticks in (_SHORTEST, _LONGEST))
+    span, own = (_WARM_UP_BLOCKS + _LANE_BLOCKS) * shortest, _LANE_BLOCKS * shortest
+    # A pulse's first lane needs no warming up, so it is all kept.
+    starts = [range(0, max(1, len(pulse.salience) - span + own), own) for pulse in pulses]
+    ticks = min(span, shortest * -(-max(len(pulse.salience) for pulse in pulses) // shortest))
+    lanes = np.zeros((longest + ticks, sum(map(len, starts))), np.float32)
+    stiffness, ends, lane = np.empty(lanes.shape[1], np.float32), {}, 0
+    for pulse, firsts in zip(pulses, starts, strict=True):
+        for first in firsts:
+            part = pulse.salience[first : first + span]
+            lanes[longest : longest + len(part), lane] = part
+            stiffness[lane] = max(1, _STIFFER_BELOW_SECONDS / band_period(pulse.band))
+            lane += 1
+        ends[lane - 1] = len(part) // shortest - 1
+    came_by, last_scores = _forward(lanes, stiffness, ends, np.arange(shortest, longest + 1))
+    choices = came_by.data
+
+    tracks = []
+    for pulse, firsts, (last_lane, block) in zip(pulses, starts, ends.items(), strict=True):
+        period, row = divmod(int(last_scores[last_lane].argmax()), shortest)
+        tick = firsts[-1] + block * shortest + row
+        beats = [tick]
+        while (tick := tick - shortest - period) >= 0:
+            beats.append(tick)
+            number = min(len(firsts) - 1, max(0, tick - span + own) // own)
+            block, row = divmod(tick - firsts[number], shortest)
+            period = choices[block, period, row, last_lane - len(firsts) + 1 + number]
+        tracks.append(pulse.start + band_period(pulse.band) / _MIDDLE * np.array(beats[::-1]))
+    return tracks
+
+
+def both_phases(beats: Floats, start: float, end: float) -> Iterator[Floats]:
+    """A pulse and its off-beats, either of which may be the matras, cut to the stretch."""
+    for times in (beats, (beats[1:] + beats[:-1]) / 2):
+        slack = 0.1 * (beats[-1] - beats[0]) / len(beats)
+        yield times[(times > start - slack) & (times < end)]
+
+
+def _forward(lanes: Floats, stiffness: Floats, ends: dict[int, int], ticks: Ints) -> tuple[Ints, dict[int, Ints]]:
+    """For each block, next period, tick and lane, the best period before; and the scores at each lane's last block."""
+
+    def whole(values: Floats) -> Ints:
+        # Scores are whole numbers with the period in their last bits, so that one maximum also gives its place.
+        return (values * _STEPS_A_STROKE).astype(np.int32) << _PERIOD_BITS
+
+    shortest, longest, mask = int(ticks[0]), int(ticks[-1]), 2**_PERIOD_BITS - 1
+    on_beat, off_beat = whole(lanes), whole(_OFF_BEAT_WEIGHT * lanes)
+    costs = {change: whole(cost * _MIDDLE * stiffness) for change, cost in _CHANGE_COSTS.items()}
+    shape = (len(ticks), shortest, lanes.shape[1])
+    came_by = np.empty(((len(lanes) - longest) // shortest, *shape), np.int8)
+    onward = np.zeros((shape[0], longest + shortest, shape[2]), np.int32)
+    # For each period, the scores one such period before each tick of the block.
+    by_period, by_tick, by_lane = onward.strides
+    earlier = as_strided(onward[0, longest - shortest], shape, (by_period - by_tick, by_tick, by_lane))
+    rows = longest + np.arange(shortest)
+    halfway, periods = rows - ticks[:, None] // 2, ticks.astype(np.int32)[:, None, None]
+    ending: dict[int, list[int]] = {}
+    for lane, block in ends.items():
+        ending.setdefault(block, []).append(lane)
+    last_scores: dict[int, Ints] = {}
+    for block, choice in enumerate(came_by):
+        first = block * shortest
+        scores = (earlier + periods * (on_beat[first + rows] + off_beat[first + halfway])) | (periods - shortest)
+        last_scores |= {lane: scores[:, :, lane].copy() for lane in ending.get(block, ())}
+        best = scores.copy()
+        for change, cost in costs.items():
+            changed = scores - cost
+            np.maximum(best[change:], changed[:-change], out=best[change:])
+            np.maximum(best[:-change], changed[change:], out=best[:-change])
+        choice[:] = best & mask
+        onward[:, longest:] = best & ~mask
+        onward[:, :longest] = onward[:, shortest:]
+    return came_by, last_scores

@@ -3,10 +3,9 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from taalash.core.results import Answer, Result, Section, Status
+from taalash.core.results import Answer, Result, Section
 from taalash.theory.talas import Tala, laya
 
-TalaStatus = Status
 _TEMPO_CHANGE_WORTH_A_WORD = 0.05
 _JITTER_WORTH_A_WORD_MS = 20
 _SLIPS_NAMED = 3

@@ -88,7 +88,8 @@ def spell_out(matra: str) -> tuple[tuple[float, str], ...]:
     Bols may be joined by dots (`dha.ge`) or written as one word (`dhage`). Raises `KeyError` with an unknown one.
     """
     parts = matra.split(".")
-    places, bols = [], []
+    places: list[float] = []
+    bols: list[str] = []
     for slot, part in enumerate(parts):
         word = _split(unicodedata.normalize("NFC", part).casefold()) if 0 < len(part) <= _LONGEST_WORD else None
         if word is None:
@@ -104,7 +105,7 @@ def spell_out(matra: str) -> tuple[tuple[float, str], ...]:
 
 @lru_cache(maxsize=4096)
 def _split(word: str) -> tuple[str, ...] | None:
-    """The bols of a word, each as long as leaves the rest readable, but not at the cost of the next one's consonant."""
+    """The bols of a word, each as long as leaves the rest readable."""
     if not word:
         return ()
     for length in range(len(word), 0, -1):

@@ -149,7 +149,7 @@ def _tala(name: str, table: Any, base: Tala | None) -> Tala:
             raise _Fault(key, f"unknown key {key!r}; the keys are {', '.join(_KEYS)}")
     if "theka" not in table and base is None:
         raise _Fault(None, "it has no theka")
-    theka = _theka("theka", table["theka"], base and base.matras) if "theka" in table or base is None else base.theka
+    theka = _theka("theka", table.get("theka", base and base.theka), base.matras if base else None)
     tala = replace(base, theka=theka) if base else Tala(name, theka)
 
     forms = {key: [_theka(key, form, tala.matras) for form in _list(table, key)] for key in _FORM_KEYS}

@@ -1,0 +1,85 @@
+"""Whether music is North Indian, and whether it is a song: what the rhythm alone cannot tell.
+
+Rock and Carnatic music have cycles of eight too, and eight matras are keherwa in a bhajan but half of teentaal in a
+khayal. A linear model decides, on the drum's sound and on encoders' embeddings of a few spans.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from taalash.core.arrays import Floats
+from taalash.encoders.base import Encoder, Span
+from taalash.tala.drumming import clarity
+from taalash.tala.onsets import Onsets
+from taalash.tala.settings import Solo
+
+_SPAN_SECONDS, _SPANS = 3.0, 6
+_MOST_PASSES = 4
+_FAINTEST_RMS = 1e-4
+_TICK = np.array([1, -1], np.float32)  # stands in where no span is audible
+_CLEAR = 0.6
+_TOGETHER_SECONDS = 0.03
+
+
+class Tradition(NamedTuple):
+    """The probability of each."""
+
+    hindustani: float
+    song: float
+    carnatic: float
+    other: float
+
+    def north(self, odds_against_carnatic: float = 1) -> float:
+        """That the music is North Indian, perhaps after evidence that it is not Carnatic."""
+        north = self.hindustani + self.song
+        return north / (north + self.carnatic / odds_against_carnatic + self.other)
+
+    @property
+    def song_if_north(self) -> float:
+        """That it is a song, if it is North Indian."""
+        return self.song / (self.hindustani + self.song)
+
+
+def drum_sound(onsets: Onsets) -> Floats:
+    """How clear and frequent the strokes are, how much of the music's attacks they explain, and their mean traits."""
+    strokes, attacks = onsets.strokes, onsets.attacks
+    weights = strokes.traits[:, 0] ** 3
+    traits = weights @ strokes.traits[:, 1:] / (weights.sum() + 1)
+    rate = np.log(weights.sum() / (len(attacks.times) + 1) + 0.02)
+    return np.array([clarity(strokes), _drum_share(onsets), rate, *traits], np.float32)
+
+
+def is_solo(onsets: Onsets, solo: Solo) -> bool:
+    """Whether a tabla makes nearly all the attacks."""
+    clearness, share, *_, mridangam = drum_sound(onsets).tolist()
+    return bool(share >= solo.share and clearness >= solo.clarity and mridangam <= solo.mridangam)
+
+
+def tradition_features(onsets: Onsets, rate: int, encoders: Sequence[Encoder]) -> Iterator[Floats]:
+    """`drum_sound`, then each encoder's mean row over some spans with drumming; again while other spans are left."""
+    length = round(_SPAN_SECONDS * rate)
+    spans = [
+        Span((excerpt.start + first) / rate, _SPAN_SECONDS, excerpt.samples[first : first + length], rate)
+        for excerpt in onsets.excerpts
+        for first in range(0, max(1, len(excerpt.samples) - length + 1), length)
+    ]
+    spans = [span for span in spans if span.samples.std() > _FAINTEST_RMS] or [Span(0, _SPAN_SECONDS, _TICK, rate)]
+    drumming = [onsets.strokes.between(span.start, span.start + span.seconds).traits[:, 0].sum() for span in spans]
+    spans = [span for span, strokes in zip(spans, drumming, strict=True) if strokes >= np.median(drumming) / 2]
+    for _ in range(_MOST_PASSES):
+        thinned = [spans[index] for index in np.unique(np.linspace(0, len(spans) - 1, 2 * _SPANS).astype(int))]
+        heard = [encoder.within_budget(thinned) for encoder in encoders]
+        rows = [encoder.rows(own).mean(axis=0) for encoder, own in zip(encoders, heard, strict=True)]
+        yield np.concatenate([drum_sound(onsets), *rows])
+        spans = [span for span in spans if span not in heard[0]]
+        if len(spans) < _SPANS - 1:
+            return
+
+
+def _drum_share(onsets: Onsets) -> float:
+    """The share of the music's attacks, by strength, that are clear strokes: near 1 for a drum alone."""
+    clear, attacks = onsets.strokes.times[onsets.strokes.traits[:, 0] > _CLEAR], onsets.attacks
+    before, after = (np.searchsorted(clear, attacks.times + side * _TOGETHER_SECONDS) for side in (-1, 1))
+    return float(attacks.traits[after > before, 0].sum() / (attacks.traits[:, 0].sum() + 1e-9))
