@@ -1,14 +1,24 @@
+import numpy as np
 import pytest
 
+from recipes.tala.player import practise
 from taalash.audio import write_audio
 from taalash.core.errors import UsageError
 from taalash.core.results import Analysed, Result
 from taalash.library import Query, records
 from taalash.library.queries import open_index
-from taalash.tala.render import render_theka
+from taalash.tala.drums import RATE, synthesise_kit
+from taalash.tala.render import play, render_theka
+from taalash.theory.talas import TALAS, parse_thekas
 from tests.library.conftest import counts, names
 
 MATTA = '[matta]\ntheka = "dhi ti.ra.ki.ta / dhi na / tu na / ti.ra.ki.ta dhi.dhi na"\ntali = [1, 3, 7]\nkhali = [5]\n'
+
+
+def write_take(path, tala, tempo, matras):
+    rng = np.random.default_rng(0)
+    write_audio(path, play(practise(tala, np.full(matras, tempo), rng), synthesise_kit(rng), rng), RATE)
+    return path
 
 
 @pytest.fixture
@@ -63,3 +73,36 @@ def test_the_users_thekas_are_kept_and_a_faulty_file_replaces_nothing(library, t
     assert library.set_tala(1, "MATTA").tala == "matta"
     library.use_thekas(toml="")
     assert library.thekas() == ""
+
+
+def test_a_scan_finds_the_users_own_tala_and_forgets_it_with_its_theka(library, music, tmp_path, cli):
+    path = write_take(music / "lesson.flac", parse_thekas(MATTA)["matta"], 110, 45)
+    library.scan(music)
+    library.set_label(path, "hindustani")
+    (thekas := tmp_path / "thekas.toml").write_text(MATTA)
+    cli("scan", music, "--thekas", thekas, "--workers", "1")
+    [row] = cli("find", "--tala", "matta", "--format", "jsonl").rows
+    assert (row["path"], round(row["matras_per_minute"])) == (str(path), 110)
+    thekas.write_text("")
+    assert library.scan(music).heard_for_tala == 1 and library.talas() == {}
+
+
+def test_a_stated_tala_gets_its_own_tempo_at_the_next_scan(library, music):
+    path = write_take(music / "slow.flac", TALAS["ektaal"], 16, 13)
+    library.scan(music)
+    assert library.set_tala(path, "Ek Tal").matras_per_minute is None
+    assert library.scan(music).heard_for_tala == 1
+    assert library.get(path).matras_per_minute == pytest.approx(16, rel=0.02)
+    assert library.scan(music).heard_for_tala == 0
+    for without_theka in ("adi", "none"):
+        library.set_tala(path, without_theka)
+        assert (library.scan(music).heard_for_tala, library.get(path).matras_per_minute) == (0, None)
+
+
+def test_stating_the_tala_that_was_found_needs_no_decoding_and_a_wrong_one_gets_no_tempo(library, music, rupak):
+    library.set_label(rupak, "hindustani")
+    library.scan(music)
+    assert round(library.set_tala(rupak, "rupak").matras_per_minute) == 140
+    assert library.scan(music).heard_for_tala == 0
+    library.set_tala(rupak, "teentaal")
+    assert (library.scan(music).heard_for_tala, library.get(rupak).matras_per_minute) == (1, None)

@@ -33,7 +33,11 @@ class Pass:
 def passes_of(thekas: str) -> tuple[Pass, ...]:
     """The passes of a library with these thekas, in TOML."""
     digest = hashlib.sha256((read_digest("tala") + thekas).encode()).hexdigest()
-    return (Pass("tala", "Finding talas", digest, _unknown_tala, partial(_tala_analysis, thekas)),)
+    analysis = partial(_tala_analysis, thekas)
+    return (
+        Pass("tala", "Finding talas", digest, _unknown_tala, analysis),
+        Pass("stated tala", "Finding tempos", digest, partial(_stated_tala, thekas), analysis),
+    )
 
 
 def _tala_analysis(thekas: str, stated: str) -> "Analysis[Audio]":
@@ -45,6 +49,15 @@ def _tala_analysis(thekas: str, stated: str) -> "Analysis[Audio]":
 def _unknown_tala(track: sqlite3.Row) -> str | None:
     evidence = (track[name] for name in ("given_label", "model_family", "guess", "genre_tags"))
     return "" if not track["given_tala"] and _may_have_tala(*evidence) else None
+
+
+def _stated_tala(thekas: str, track: sqlite3.Row) -> str | None:
+    """A person's tala, if it has a theka to follow and was not already found."""
+    if (name := track["given_tala"]) in (None, track["found_tala"]):
+        return None
+    from taalash.theory.talas import TALAS
+
+    return name if name in TALAS or name in own_talas(thekas) else None
 
 
 @lru_cache(maxsize=4096)

@@ -24,7 +24,7 @@ _LIBRARY = f"""
         id, tracks.path, part, start, stop, recording, duration, error, words,
         title, tracks.artist, tracks.album, album_artist, album_id, compilation, genre_tags,
         prediction, guess, family AS model_family, genre AS given_label, genre_origin AS origin,
-        labels.tala AS given_tala,
+        labels.tala AS given_tala, tracks.tala AS found_tala,
         iif(genre IS NULL, status, iif(genre = '{OTHER}', 'unsure', 'ok')) AS status,
         iif(genre IS NULL, iif(status = 'ok', prediction, NULL), nullif(genre, '{OTHER}')) AS genre,
         iif(genre IS NULL, confidence, iif(genre = '{OTHER}', NULL, 1.0)) AS confidence,
@@ -148,7 +148,7 @@ def tracks(index: sqlite3.Connection, ids: Sequence[int]) -> list[Track]:
 
 def _track(row: dict[str, Any]) -> Track:
     path, result, family = os.fsdecode(row["path"]), row.pop("result"), row.pop("model_family")
-    del row["words"]
+    del row["words"], row["found_tala"]
     shown = {
         "path": path,
         "label": row.pop("genre"),
