@@ -7,9 +7,24 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from recipes.tala.player import practise
 from taalash.audio import write_audio
+from taalash.tala import drums
+from taalash.tala.render import play
+from taalash.theory.talas import TALAS, parse_thekas
 from tests.web.browsing import expect_playing, expect_to_fit_a_phone, press, seek
-from tests.web.conftest import MARKUP, RATE, clip, post
+from tests.web.conftest import MARKUP, RATE, clip, post, serving
+
+MATTA = '[matta]\ntheka = "dhi ti.ra.ki.ta / dhi na / tu na / ti.ra.ki.ta dhi.dhi na"\ntali = [1, 3, 7]\nkhali = [5]\n'
+
+
+def take(path, tala, tempos, **slip):
+    """Write a student's take, and return when its sams are."""
+    rng = np.random.default_rng(5)
+    performance = practise(tala, tempos, rng, **slip)
+    samples = play(performance, drums.synthesise_kit(rng), rng)
+    write_audio(path, 0.8 * samples / np.abs(samples).max(), drums.RATE)
+    return performance
 
 
 def drop(page, path):
@@ -74,6 +89,47 @@ def test_the_cards_follow_the_playhead_and_fit_a_phone(visit, client, tmp_path):
     assert page.locator("#tala").evaluate("card => card.scrollWidth <= card.clientWidth")
     page.get_by_role("list", name="Genre sections").get_by_role("button", name="0:00 to").click()
     expect(page.locator("#genre .verdict")).to_have_text("Not music")
+
+
+def test_a_take_shows_its_tempo_at_the_playhead_and_its_slip(visit, client, tmp_path):
+    played = take(tmp_path / "take.wav", TALAS["teentaal"], np.linspace(100, 160, 7 * 16 + 1), drop=3 * 16 + 6)
+    page = visit(client, "identify")
+    page.locator("#files").set_input_files(tmp_path / "take.wav")
+    expect(page.get_by_role("img", name="Tempo curve")).to_be_visible()
+    for cycle, tempo in ((0, "10[2-6]"), (6, "15[3-8]")):
+        seek(page, played.sam_times[cycle] + 2, played.seconds)
+        expect(page.locator("#tala")).to_contain_text(re.compile(f"{tempo} matras a minute"))
+    expect(page.locator("#sections")).to_contain_text("speeding up")
+    expect(page.locator(".tempo rect")).to_have_count(1)
+    page.get_by_role("listitem").filter(has_text="15 matras, not 16").get_by_role("button").click()
+    expect(page.get_by_role("slider")).to_have_attribute("aria-valuenow", str(int(played.sam_times[3])))
+
+
+def test_an_unknown_cycle_is_only_counted_until_its_theka_is_given(visit, library, tmp_path):
+    take(tmp_path / "matta.wav", parse_thekas(MATTA)["matta"], np.full(9 * 8, 130))
+    with serving(library) as client:
+        page = visit(client, "identify")
+        page.locator("#files").set_input_files(tmp_path / "matta.wav")
+        expect(page.locator("#tala .verdict")).to_have_text("a cycle of 9")
+        expect(page.locator(".wheel .bol")).to_have_text([""] * 9)
+        expect(page.locator(".wheel .tali, .wheel .khali, .theka")).to_have_count(0)
+
+        page.get_by_text("Your own thekas").click()
+        for toml, outcome in ((MATTA.replace("[5]", "[15]"), "Line 4: matta"), (MATTA, "Saved")):
+            page.get_by_label("Your thekas").fill(toml)
+            page.get_by_role("button", name="Save thekas").click()
+            expect(page.locator("#thekas-outcome")).to_contain_text(outcome)
+        expect(page.locator("#tala .verdict")).to_have_text("matta")
+        expect(page.locator(".wheel .tali .number")).to_have_text(["1", "3", "7"])
+        assert library.thekas() == MATTA
+
+        [track] = client.get("/api/tracks?text=theka").json()["tracks"]
+        page.goto(f"{client.base_url}/#identify/{track['id']}")
+        expect(page.locator("#tala .verdict")).to_have_text("jhaptaal")
+        for choice, shown in (("sooltaal", "sooltaal"), ("none", "No tala"), ("", "jhaptaal")):
+            page.get_by_label("State the tala").select_option(choice)
+            expect(page.locator("#tala .verdict")).to_have_text(shown)
+            assert library.get(track["id"]).given_tala == (choice or None)
 
 
 def test_crowded_sams_are_thinned_evenly(visit, client):
