@@ -68,19 +68,25 @@ def test_the_cards_follow_the_playhead_and_fit_a_phone(visit, client, tmp_path):
     write_audio(path := tmp_path / "programme.flac", np.concatenate(parts), RATE)
     page = visit(client, "identify")
     page.locator("#files").set_input_files(path)
-    expect(page.locator("#tala .verdict")).to_have_text("rupak")
+    seven = re.compile("rupak|a cycle of 7")  # the rock may cast doubt on the whole file's being Indian
+    expect(page.locator("#tala .verdict")).to_have_text(seven)
     expect(page.locator("#genre h2")).to_have_text("Genre, on the whole")
+
+    seek(page, 20, 57)
+    expect(page.locator("#tala .verdict")).not_to_have_text(seven)
+    in_the_rock = page.locator("#genre .scores").text_content()
+    seek(page, 45, 57)
+    expect(page.locator("#tala .verdict")).to_have_text(seven)
+    expect(page.locator("#genre")).not_to_contain_text(in_the_rock)
+
+    with page.expect_response("**/api/tala?*tala=rupak"):
+        page.get_by_label("State the tala").select_option("rupak")
+    expect(page.locator("#tala .verdict")).to_have_text("rupak")
     expect(page.locator("#tala")).to_contain_text("0 is khali")
     expect(page.locator("#tala")).not_to_contain_text("\N{MULTIPLICATION SIGN}")
 
-    seek(page, 20, 57)
-    expect(page.locator("#tala .verdict")).not_to_have_text("rupak")
-    in_the_rock = page.locator("#genre .scores").text_content()
-    seek(page, 45, 57)
-    expect(page.locator("#tala .verdict")).to_have_text("rupak")
-    expect(page.locator("#genre")).not_to_contain_text(in_the_rock)
-
     expect_to_fit_a_phone(page)
+    page.evaluate("scrollTo(0, 0)")
     expect(page.locator(".wheel")).not_to_be_in_viewport(ratio=1)
     page.get_by_role("button", name="Play").click()
     for shown in (page.locator(".wheel"), page.get_by_role("button", name="Pause")):

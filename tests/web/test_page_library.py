@@ -114,7 +114,7 @@ def test_tags_are_previewed_confirmed_written_and_undone(visit, collection):
         return [str(mutagen.File(path).get("TCON", "")) for path in sorted(folder.rglob("0.mp3"))]
 
     library, folder = collection
-    library.label(folder, genre="qawwali")
+    library.label(folder, genre="qawwali", tala="none")  # or a found tala would be written too
     with serving(library) as client:
         page = visit(client, "library?text=%22song+0%22")
         page.get_by_role("button", name="Tag these files").click()
