@@ -18,7 +18,7 @@ _HOMES = {
     "Section": "core.results",
     "Timeline": "genre.timeline",
     "classify": "genre.model",
-    "classify_all": "genre.model",
+    "classify_all": "genre.batch",
     "compare": "evaluation.compare",
     "embed": "encoders.embedding",
     "evaluate": "evaluation.evaluate",
@@ -43,9 +43,9 @@ if TYPE_CHECKING:
     from taalash.evaluation.evaluate import evaluate as evaluate
     from taalash.evaluation.papers import reproduce as reproduce
     from taalash.evaluation.result import Evaluation as Evaluation
+    from taalash.genre.batch import classify_all as classify_all
     from taalash.genre.model import Model as Model
     from taalash.genre.model import classify as classify
-    from taalash.genre.model import classify_all as classify_all
     from taalash.genre.model import load_model as load_model
     from taalash.genre.timeline import Timeline as Timeline
     from taalash.genre.timeline import follow as follow

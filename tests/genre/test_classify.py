@@ -128,3 +128,10 @@ def test_real_recordings(cli, data):
     assert [next(iter(row["scores"])) for row in rows if row["path"].endswith(".au")] == ["blues", "jazz"]
     assert {row["family"] for row in rows if row["label"] == "blues"} == {"roots"}
     assert {answer for name, answer in answers.items() if name.endswith(".opus")} == {"not_music"}
+
+
+def test_many_files_give_in_order_what_each_gives_alone(made_classes, tmp_path):
+    (tmp_path / "broken.mp3").write_text("no sound")
+    files = [*sorted(made_classes.rglob("*.wav")), tmp_path / "broken.mp3"] * 2
+    model = taalash.load_model("quick")
+    assert list(taalash.classify_all(files, model)) == [model.classify(file) for file in files]

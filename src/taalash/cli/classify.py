@@ -36,7 +36,8 @@ def classify(
 ) -> None:
     """Name the genre of files and folders."""
     from taalash.audio.named import audio_files
-    from taalash.genre.model import classify_all, load_model
+    from taalash.genre.batch import classify_all
+    from taalash.genre.model import load_model
 
     loaded = load_model(model, encoder_folders=encoder or ())
     timeline = timeline or bool(smoother or plot or labels)

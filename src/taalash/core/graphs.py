@@ -20,6 +20,7 @@ def open_session(graph: bytes, *, threads: int = 1) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
+    options.enable_mem_pattern = False  # it keeps a block for each shape of input, and buys no speed here
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # Not "session.set_denormal_as_zero": it changes the arithmetic of the caller's thread for good.
     options.add_session_config_entry("session.load_model_format", "ONNX")

@@ -135,7 +135,8 @@ def summarise(
 
     pooled = partial(pool, recipe=recipe, full=full, network=network)
     workers = threads_for(audio) if full else 1
-    for is_music, part in map_in_threads(lambda batch: (batch[0], pooled(batch[1])), batches(), workers=workers):
+    parts = map_in_threads(lambda batch: (batch[0], pooled(batch[1])), batches(), workers=workers, ahead=1)
+    for is_music, part in parts:
         pools[is_music] += part
     if not probabilities:
         return Pool().summary(recipe, "silence", audio)

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -10,10 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from taalash.audio import Audio, Source, open_audio
-from taalash.audio.named import audio_files, path_of
+from taalash.audio.named import path_of
 from taalash.core.arrays import Floats, softmax
 from taalash.core.errors import AudioError, ModelError, UsageError
-from taalash.core.executors import core_count, map_in_threads
 from taalash.core.graphs import open_session
 from taalash.core.outputs import check_outputs
 from taalash.core.results import Analysed, Result, Sound
@@ -22,8 +21,6 @@ from taalash.encoders.recipe import Recipe
 from taalash.encoders.summary import Summary, recalled, summarise
 from taalash.models.calibration import Calibration, ClassCentres
 from taalash.models.file import ModelFile, read_model_file, write_model_file
-
-_MOST_THREADS = 8  # more would add memory and wait for the interpreter's lock
 
 
 class Model:
@@ -174,12 +171,3 @@ def classify(
     whose status is `error`.
     """
     return load_model(model).classify(source, sample_rate=sample_rate, full=full)
-
-
-def classify_all(paths: Iterable[PathLike], model: ModelLike = "default", *, full: bool = False) -> Iterator[Result]:
-    """The genre of each file, and of the audio in each folder, in order, using every core."""
-    loaded = load_model(model)
-    loaded.prepare()
-    files = audio_files(paths)
-    workers = max(1, min(core_count(), len(files), _MOST_THREADS))
-    return map_in_threads(lambda path: loaded.classify(path, full=full), files, workers=workers)

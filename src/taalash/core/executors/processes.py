@@ -142,14 +142,17 @@ class Workers:
         self._living.discard(worker)
 
     def map(
-        self, items: Iterable[Item], *, workers: int | None = None, timeout: float | None = None
+        self, items: Iterable[Item], *, workers: int | None = None, timeout: float | None = None, in_order: bool = False
     ) -> Generator[tuple[Item, Any]]:
-        """Yield each item with its outcome or its `AudioError`, in any order. The processes stay for the next call."""
+        """Yield each item with its outcome or its `AudioError`. The processes stay for the next call."""
         count = workers or core_count()
         threads = ThreadPoolExecutor(count)
         try:
             for item, future in as_finished(
-                lambda item: threads.submit(outcome_of, self.call, item, timeout), items, in_flight=lambda: 2 * count
+                lambda item: threads.submit(outcome_of, self.call, item, timeout),
+                items,
+                in_flight=lambda: (4 if in_order else 2) * count,
+                in_order=in_order,
             ):
                 yield item, future.result()
         except BaseException:

@@ -26,12 +26,12 @@ def core_count() -> int:
 
 
 def map_in_threads(
-    function: Callable[[Item], Outcome], items: Iterable[Item], *, workers: int | None = None
+    function: Callable[[Item], Outcome], items: Iterable[Item], *, workers: int | None = None, ahead: int = 4
 ) -> Iterator[Outcome]:
-    """Like `map`, in order, with only a few items in flight.
+    """Like `map`, in order, with `ahead` items in flight for each thread.
 
-    Threads suffice because FFmpeg, NumPy and ONNX Runtime release the interpreter's lock, and unlike
-    processes they share one copy of the encoder.
+    FFmpeg, NumPy and ONNX Runtime release the interpreter's lock. Unlike processes, threads start at once and share
+    one copy of the encoder.
     """
     workers = workers or core_count()
     if workers == 1:
@@ -42,7 +42,7 @@ def map_in_threads(
     try:
         for item in items:
             pending.append(pool.submit(function, item))
-            while len(pending) > 4 * workers or (pending and pending[0].done()):
+            while len(pending) > ahead * workers or (pending and pending[0].done()):
                 yield _any_finished([pending.popleft()]).result()
         while pending:
             yield _any_finished([pending.popleft()]).result()
@@ -69,9 +69,13 @@ def outcome_of(function: Callable[..., Outcome], *arguments: Any) -> Outcome | A
 
 
 def as_finished(
-    submit: Callable[[Item], Future[Outcome]], items: Iterable[Item], *, in_flight: Callable[[], int]
+    submit: Callable[[Item], Future[Outcome]],
+    items: Iterable[Item],
+    *,
+    in_flight: Callable[[], int],
+    in_order: bool = False,
 ) -> Iterator[tuple[Item, Future[Outcome]]]:
-    """Yield each item with its finished future, in any order, so that a slow item holds up no other.
+    """Yield each item with its finished future; unless `in_order`, a slow item holds up no other.
 
     At most `in_flight()` items are submitted and not yet yielded.
     """
@@ -79,7 +83,7 @@ def as_finished(
 
     def down_to(count: int) -> Iterator[tuple[Item, Future[Outcome]]]:
         while len(pending) > count:
-            future = _any_finished(pending)
+            future = _any_finished([next(iter(pending))] if in_order else pending)
             yield pending.pop(future), future
 
     try:
