@@ -2,7 +2,7 @@
 
     python -m recipes.tala [--data ../shared/data] [--work build/tala] [--minutes N]
 
-It needs the `torch` extra and 3 GB of memory, and takes about half an hour on two cores. Examples and checkpoints are
+It needs Linux, the `torch` extra and 4 GB of memory, and takes 35 minutes on two cores. Examples and checkpoints are
 kept in the work folder; with `--minutes` it stops early, and the same command goes on.
 """
 
@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from recipes.tala import adapt, confidence, cycles, strokes, tradition
 from recipes.tala.batches import OutOfTime, make_each, side_by_side
-from recipes.tala.cases import all_cases, concerts
+from recipes.tala.cases import CONCERTS, TAKES, all_cases, concert_case, rendered, take_case
 from recipes.tala.studio import Studio
 from taalash.encoders.registry import encoder_named
 from taalash.evaluation.tala import evaluate_tala
@@ -51,6 +51,7 @@ SETTINGS = Settings(
     north=0.7,
     north_in_a_clip=0.85,
     clip_seconds=35,
+    carnatic_odds=7,
     theka_odds=30,
     named_share=0.25,
 )
@@ -108,9 +109,9 @@ def build(data, work, deadline):
     arrays["tradition.0"] = tradition.fit_tradition(cases + copies)
     others = [case for number, case in enumerate(cases) if not adapt.teaches(case, number)]
     model = TalaModel(ModelFile(card, graph, arrays))
-    layers, readings = confidence.fit_confidence(
-        others, concerts(model.detector, studio, work, deadline), model, work, deadline
-    )
+    concerts = rendered(concert_case, CONCERTS, model.detector, studio, work / "concerts", deadline)
+    others += rendered(take_case, TAKES, model.detector, studio, work / "takes", deadline)
+    layers, readings = confidence.fit_confidence(others, concerts, model, work, deadline)
     arrays |= layers
     card["training"] |= {
         "self_training": adapt.PLAN | {"recordings": sum(map(bool, real))},

@@ -17,7 +17,7 @@ from taalash.tala.onsets import Onsets
 from taalash.tala.tradition import tradition_features
 from taalash.theory.talas import TALAS
 
-RENDERED, CONCERTS = 400, 300
+RENDERED, CONCERTS, TAKES = 400, 300, 160
 
 
 class Case(NamedTuple):
@@ -106,11 +106,20 @@ def concert_case(number, studio, detector):
     return Case(name, name, None, tala.name if tala.name in TALAS else "", {}, False, onsets, None)
 
 
-def concerts(detector, studio, work, deadline):
-    def maker(number):
-        return concert_case(number, studio(), detector)
+def take_case(number, studio, detector):
+    """A tabla alone: a player's own form of a known tala or, half the time, another theka as long as one."""
+    rng = np.random.default_rng((10, number))
+    known = TALAS[draw(USUAL_TALAS, rng)]
+    tala = invent_tala(known.matras, rng) if number % 2 else invent_variant(known, rng)
+    tempo = rng.uniform(max(60, known.tempo[0]), min(220, known.tempo[1]))
+    played = practise(tala, np.full(min(64, rng.integers(2, 8) * tala.matras), tempo), rng)
+    onsets = replace(detector.detect([studio.record(played, "tabla", rng, accompanied=0)]), excerpts=())
+    name = f"made take {number}"
+    return Case(name, name, None, "" if number % 2 else known.name, {}, False, onsets, None)
 
-    return make_each(maker, range(CONCERTS), work / "concerts", deadline, before=studio)
+
+def rendered(case, count, detector, studio, folder, deadline):
+    return make_each(lambda number: case(number, studio(), detector), range(count), folder, deadline, before=studio)
 
 
 def all_cases(detector, encoders, studio, data, work, deadline):

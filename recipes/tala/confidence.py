@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from recipes.tala.batches import make_each
+from taalash.tala.decoder import EVIDENCE_COLUMNS
 from taalash.tala.onsets import PITCH_FRAME_RATE, Events, Onsets
 
 
@@ -45,10 +46,11 @@ def fit_confidence(cases, concerts, model, work, deadline):
     features, is_right = map(np.array, zip(*read(judged, "readings"), *in_concert, strict=True))
     carnatic = [row for row, _ in read([case for case in cases if case.tradition == "carnatic"], "carnatic readings")]
     hindustani = [row for row, _ in in_concert]
+    thekas = np.array(hindustani + carnatic)[:, EVIDENCE_COLUMNS]
     is_hindustani = np.repeat([True, False], [len(hindustani), len(carnatic)])
     return {
         "confidence.0": linear_layer(features, is_right),
-        "theka_evidence.0": linear_layer(np.array(hindustani + carnatic), is_hindustani, class_weight="balanced"),
+        "theka_evidence.0": linear_layer(thekas, is_hindustani, class_weight="balanced"),
     }, len(is_right)
 
 

@@ -13,6 +13,7 @@ from taalash.tala.model import TalaModel, builtin_model
 from taalash.tala.onsets import STROKE_TRAITS, Events
 from taalash.tala.performance import perform
 from taalash.tala.pulse import band_of, pulse_in, track_pulses
+from taalash.tala.tradition import Tradition
 from taalash.tala.viterbi import viterbi
 from taalash.theory.talas import TALAS
 
@@ -92,3 +93,22 @@ def test_excerpts_that_agree_end_the_search(rupak, monkeypatch):
         monkeypatch.setattr(audio, "stream", None)
         result = TalaAnalysis(excerpts=True).analyse(audio).result
     assert (result.label, round(result.matras_per_minute), result.sam_times) == ("rupak", 140, [])
+
+
+def test_two_excerpts_that_sound_foreign_end_the_search(rupak, monkeypatch):
+    asked = []
+    monkeypatch.setattr(TalaModel, "tradition", lambda *_: asked.append(1) or Tradition(0.01, 0.01, 0, 0.98))
+    with open_audio(np.tile(rupak.samples[: 15 * RATE], 20), RATE) as audio:
+        result = TalaAnalysis(excerpts=True).analyse(audio).result
+    assert (result.status, result.reason, len(asked)) == ("no_tala", "it sounds unlike North Indian music", 2)
+
+
+def test_a_clear_theka_outweighs_a_carnatic_sound_but_a_period_does_not(rupak, monkeypatch):
+    def caption(*odds):
+        monkeypatch.setattr(TalaModel, "tradition", lambda *_: Tradition(*odds))
+        return builtin_model().recognise([rupak.samples], thekas={}, stated=None).caption
+
+    assert caption(0.4, 0, 0.6, 0) == "rupak"
+    assert caption(0, 0.4, 0.6, 0) == caption(0, 0.15, 0.85, 0) == caption(0.4, 0, 0, 0.6) == "a cycle of 7"
+    assert caption(0.1, 0, 0, 0.9) == "no tala"
+    assert Tradition(0.01, 0, 0.79, 0.2).tempered(7) == pytest.approx((0.1, 0, 0.7, 0.2))

@@ -15,6 +15,7 @@ from taalash.core.results import Analysed, Sound
 from taalash.models.locate import read_digest
 from taalash.tala.model import builtin_model
 from taalash.tala.result import TalaResult
+from taalash.tala.tradition import FOREIGN_REASONS
 from taalash.theory.talas import Tala, tala_named
 
 _Item = TypeVar("_Item")
@@ -23,7 +24,7 @@ _Outcome = TypeVar("_Outcome")
 _EXCERPT_SECONDS = 40.0
 _STATED_EXCERPT_SECONDS = 150.0  # a tala is stated where it is hard to find, and two slow cycles last this long
 # Shares of the recording before each excerpt. Performances open without drums, and often close in a quicker tala.
-_EXCERPT_PLACES = (0.55, 0.3, 0.8, 0.05, 1.0)
+_EXCERPT_PLACES = (0.45, 0.75, 0.2, 0.05, 1.0)
 _WHOLE_UP_TO_EXCERPTS = 3
 
 
@@ -84,11 +85,14 @@ class TalaAnalysis:
 
 
 def _agreed(excerpts: Iterable[TalaResult]) -> TalaResult | None:
-    """The answer of the first two excerpts to agree on a tala. None if only the whole recording can tell."""
+    """The answer of the first two excerpts to agree. None if only the whole recording can tell."""
     heard: list[TalaResult] = []
     for result in excerpts:
         heard.append(replace(result, matra_times=(), matra_numbers=(), cycles=(), sections=(), main=None))
         if result.label and Counter(one.label for one in heard)[result.label] > 1:
+            return heard[-1]
+        # A recording has one tradition. An alap may sound foreign, but seldom lasts into the second excerpt.
+        if len(heard) > 1 and all(one.reason in FOREIGN_REASONS for one in heard):
             return heard[-1]
     # One sure excerpt may be a stray or a short piece, and a silent one says that the music is elsewhere.
     if any(one.status in ("ok", "not_music") for one in heard):

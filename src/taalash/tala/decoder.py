@@ -25,16 +25,24 @@ from taalash.tala.onsets import Onsets, Spread
 from taalash.tala.result import TalaSection
 from taalash.tala.settings import Settings, Style
 from taalash.tala.timing import timing
-from taalash.tala.tradition import Tradition
+from taalash.tala.tradition import PERHAPS_NOT_NORTH, Tradition
 from taalash.tala.viterbi import viterbi
 from taalash.theory.talas import TALAS
 
-CONFIDENCE_FEATURES = ("posterior", "rival", "unknown", "cycles", "match", "song", "song posterior", "song clarity")
+_THEKA_FEATURES = ("posterior", "rival", "unknown", "cycles", "match")
+CONFIDENCE_FEATURES = (
+    *_THEKA_FEATURES,
+    *("song", "song posterior", "song clarity"),
+    *("clear", *(f"clear {name}" for name in _THEKA_FEATURES)),
+)
+EVIDENCE_COLUMNS = [CONFIDENCE_FEATURES.index(name) for name in ("posterior", "rival", "match")]
+"""What may speak against Carnatic music. Length and clarity would only tell made recordings from real ones."""
 
 _LEAST_BLANK_SECONDS = 4  # a shorter pause is part of the section beside it
 _SILENT_MATRAS_OF_ANOTHER = 2
 _NEGLIGIBLE = 0.02  # the networks learnt from made playing, so a posterior nearer than this to 0 or 1 says no more
 _CYCLES_THAT_MATTER = (0.5, 12)
+_FAINT_TO_CLEAR = (0.94, 0.99)
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,10 @@ class Decoder:
     def sections(self, readings: list[Reading], tradition: Tradition) -> list[TalaSection]:
         """Sections that cover the recording."""
         sections, seconds, position = [], round(self.onsets.seconds, 3), 0.0
+        if self.stated is None and tradition.north() < self.settings.least_north:
+            # Of music that sounds Carnatic, only a cycle that is beyond doubt is worth telling.
+            known = [reading for reading in readings if reading.column < len(self.repertoire.talas)]
+            readings = [reading for reading in known if self._weigh(reading)[0] >= self.settings.confidence]
         found = [self._section(reading, tradition) for reading in readings if not self._is_scrap(reading)]
         named = sum(one.end - one.start for one in found if one.label)
         is_stray = named < self.settings.named_share * _seconds(self._runs())
@@ -97,9 +109,10 @@ class Decoder:
         own, rival = means[reading.column], np.delete(means[:talas], reading.column).max()
         posterior, *rivals = map(_log_odds, (own, rival, means[talas:].max()))
         cycles = np.log(np.clip(len(reading.count.times) / self._matras(reading.column), *_CYCLES_THAT_MATTER))
-        # Only in songs does clarity count: every other right reading that is fitted on is made, and so is clear.
-        in_songs = self.song * np.array([1, posterior, self._clarity(reading.evidence)])
-        return np.array([posterior, *rivals, cycles, reading.count.rewards.mean(), *in_songs], np.float32)
+        theka, clearness = [posterior, *rivals, cycles, reading.count.rewards.mean()], self._clarity(reading.evidence)
+        # More cycles cure the mishearing of a faint drum, but a clear one that fits badly is playing something else.
+        if_clear = (1 - self.song) * np.interp(clearness, _FAINT_TO_CLEAR, (0, 1)) * np.array([1, *theka])
+        return np.array([*theka, *self.song * np.array([1, posterior, clearness]), *if_clear], np.float32)
 
     def _runs(self) -> list[tuple[float, float]]:
         """The drummed stretches. A person who states the tala hears a drum, so a faint one is then followed too."""
@@ -199,7 +212,7 @@ class Decoder:
         is_clip = self.song > 0.5 and self.onsets.seconds < settings.clip_seconds
         is_north = north >= (settings.north_in_a_clip if is_clip else settings.north)
         if column >= len(talas) or not is_north:
-            doubt = "its theka is unknown" if is_north else "it may not be North Indian music"
+            doubt = "its theka is unknown" if is_north else PERHAPS_NOT_NORTH
             return TalaSection(start, end, "unsure", None, scores, reason=doubt, **when)
 
         tala, reason = talas[column], None
@@ -227,11 +240,21 @@ class Decoder:
 
     def _weigh(self, reading: Reading) -> tuple[float, float]:
         """The probability that a tala is right if the music is North Indian, and its odds against Carnatic music."""
-        features, most = self.confidence_features(reading), np.log(self.settings.theka_odds)
-        logit, evidence = (float(self.networks[name](features)[0]) for name in ("confidence", "theka_evidence"))
+        features, most = self.confidence_features(self._at_one_speed(reading)), np.log(self.settings.theka_odds)
+        logit = float(self.networks["confidence"](features)[0])
+        evidence = float(self.networks["theka_evidence"](features[EVIDENCE_COLUMNS])[0])
         # A song is named by its period, which Carnatic music has too.
         evidence = np.clip(evidence, -most, most) * max(0, 1 - 2 * self.song)
         return float(1 / (1 + np.exp(-logit))), float(np.exp(evidence))
+
+    def _at_one_speed(self, reading: Reading) -> Reading:
+        """A clear drum's reading with the evidence of its longest stretch, since no window fits a change of speed."""
+        count, evidence = reading.count, reading.evidence
+        stretches = np.split(count.times, np.flatnonzero(np.diff(count.speeds)) + 1)
+        if len(stretches) == 1 or self._clarity(evidence) < self.settings.solo.clarity:
+            return reading
+        first, last = np.searchsorted(evidence.edges[1:-1], max(stretches, key=len)[[0, -1]])
+        return replace(reading, evidence=evidence.during(slice(first, last + 1)))
 
     def _matras(self, column: int) -> int:
         talas = self.repertoire.talas

@@ -29,7 +29,8 @@ def follow_pulse(onsets: Onsets, evidence: Evidence, column: int, start: float, 
         return pulse_in(Events(np.interp(marks.times, times, warped), marks.traits), 0, warped[-1], band)
 
     pulse = pulse_of(events)
-    [beats] = track_pulses([pulse._replace(salience=pulse.salience + pulse_of(guides).salience)], width=width)
+    pulse.salience[:] += pulse_of(guides).salience
+    [beats] = track_pulses([pulse], width=width)
     slack = 0.2 * band_period(band)
     return np.asarray(np.interp(beats[(beats > -slack) & (beats < warped[-1] + slack)], warped, times))
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
@@ -20,7 +20,7 @@ from taalash.tala.onsets import OnsetDetector, Onsets, Spread
 from taalash.tala.result import TalaAnswer, TalaResult, TalaSection
 from taalash.tala.settings import Settings
 from taalash.tala.spectra import Frontend
-from taalash.tala.tradition import Tradition, is_solo, tradition_features
+from taalash.tala.tradition import CARNATIC, NOT_NORTH, Tradition, is_solo, tradition_features
 from taalash.theory.talas import TALAS, Tala
 
 _SHORTEST_SECONDS = 1.0
@@ -56,14 +56,14 @@ class TalaModel:
             return TalaResult(None, "too_short" if seconds < _SHORTEST_SECONDS else "not_music", duration=seconds)
         sections = [TalaSection(0.0, seconds, "no_tala")]
         if any(drummed_runs(onsets.strokes, settings.song, settings)):
-            tradition = self.tradition(onsets)
+            tradition, onsets = self.tradition(onsets), replace(onsets, excerpts=())  # frees their memory
             may_be_north = tradition.north() >= settings.least_north
             if stated or may_be_north or tradition.north(settings.theka_odds) >= settings.north:
                 decoder = self.decoder(onsets, tradition.song_if_north, thekas, stated)
                 sections = decoder.sections(decoder.readings(spread), tradition)
-            if not (stated or may_be_north or any(section.label for section in sections)):
-                kind = "like Carnatic" if tradition.carnatic > tradition.other else "unlike North Indian"
-                sections = [TalaSection(0.0, seconds, "no_tala", reason=f"it sounds {kind} music")]
+            if not (stated or may_be_north or any(section.matras for section in sections)):
+                reason = CARNATIC if tradition.carnatic > tradition.other else NOT_NORTH
+                sections = [TalaSection(0.0, seconds, "no_tala", reason=reason)]
         main = _main_section(sections)
         answer = {field.name: getattr(main, field.name) for field in fields(TalaAnswer)}
         return TalaResult(
@@ -90,7 +90,7 @@ class TalaModel:
             tradition = Tradition(**dict(zip(self._recipe["traditions"], (odds / odds.sum()).tolist(), strict=True)))
             if not _BEYOND_DOUBT < tradition.north() < 1 - _BEYOND_DOUBT:
                 break
-        return tradition
+        return tradition.tempered(self.settings.carnatic_odds)
 
     @cached_property
     def _encoders(self) -> list[Encoder] | SetupError:

@@ -67,7 +67,9 @@ class Onsets:
     @cached_property
     def pitch_totals(self) -> Floats:
         """The sum of `pitches` before each frame and after the last, from which any beat's mean is one subtraction."""
-        return np.cumsum(np.pad(self.pitches, ((1, 0), (0, 0))), axis=0, dtype=float)
+        totals = np.zeros((len(self.pitches) + 1, PITCH_BANDS))
+        totals[1:] = self.pitches
+        return np.cumsum(totals, axis=0, out=totals)
 
 
 class OnsetDetector:

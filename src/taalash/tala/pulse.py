@@ -117,7 +117,7 @@ def _forward(lanes: Floats, stiffness: Floats, ends: dict[int, int], ticks: Ints
         return (values * _STEPS_A_STROKE).astype(np.int32) << _PERIOD_BITS
 
     shortest, longest, mask = int(ticks[0]), int(ticks[-1]), 2**_PERIOD_BITS - 1
-    on_beat, off_beat = whole(lanes), whole(_OFF_BEAT_WEIGHT * lanes)
+    on_beat, off_beat = ((part * _STEPS_A_STROKE).astype(np.int16) for part in (lanes, _OFF_BEAT_WEIGHT * lanes))
     costs = {change: whole(cost * _MIDDLE * stiffness) for change, cost in _CHANGE_COSTS.items()}
     shape = (len(ticks), shortest, lanes.shape[1])
     came_by = np.empty(((len(lanes) - longest) // shortest, *shape), np.int8)
@@ -133,7 +133,8 @@ def _forward(lanes: Floats, stiffness: Floats, ends: dict[int, int], ticks: Ints
     last_scores: dict[int, Ints] = {}
     for block, choice in enumerate(came_by):
         first = block * shortest
-        scores = (earlier + periods * (on_beat[first + rows] + off_beat[first + halfway])) | (periods - shortest)
+        gains = (periods << _PERIOD_BITS) * (on_beat[first + rows] + off_beat[first + halfway])
+        scores = (earlier + gains) | (periods - shortest)
         last_scores |= {lane: scores[:, :, lane].copy() for lane in ending.get(block, ())}
         best = scores.copy()
         for change, cost in costs.items():

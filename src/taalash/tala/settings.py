@@ -63,12 +63,14 @@ class Settings:
     """It is also doubted below this, where its tempo is a guess."""
     solo: Solo
     least_north: float
-    """Music less probably North Indian has no tala."""
+    """Music less probably North Indian has no tala, unless it sounds Carnatic and has a clear cycle."""
     north: float
     """What a name needs of the same probability."""
     north_in_a_clip: float
     """The same for a song shorter than `clip_seconds`. Any music has a period, and a clip tells less of its kind."""
     clip_seconds: float
+    carnatic_odds: float
+    """The most that the sound alone can say for Carnatic music, since one Hindustani recording in eight sounds so."""
     theka_odds: float
     """At most so many times less probable is Carnatic music if a theka fits well, and more if it fits badly."""
     named_share: float

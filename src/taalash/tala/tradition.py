@@ -15,6 +15,10 @@ from taalash.tala.drumming import clarity
 from taalash.tala.onsets import Onsets
 from taalash.tala.settings import Solo
 
+CARNATIC, NOT_NORTH = "it sounds like Carnatic music", "it sounds unlike North Indian music"
+PERHAPS_NOT_NORTH = "it may not be North Indian music"
+FOREIGN_REASONS = (CARNATIC, NOT_NORTH, PERHAPS_NOT_NORTH)
+
 _SPAN_SECONDS, _SPANS = 3.0, 6
 _MOST_PASSES = 4
 _FAINTEST_RMS = 1e-4
@@ -35,6 +39,11 @@ class Tradition(NamedTuple):
         """That the music is North Indian, perhaps after evidence that it is not Carnatic."""
         north = self.hindustani + self.song
         return north / (north + self.carnatic / odds_against_carnatic + self.other)
+
+    def tempered(self, most_odds: float) -> "Tradition":
+        """With the odds of Carnatic against North Indian music held to a limit, the rest going to Hindustani."""
+        excess = max(0, self.carnatic - most_odds * (self.hindustani + self.song)) / (1 + most_odds)
+        return self._replace(hindustani=self.hindustani + excess, carnatic=self.carnatic - excess)
 
     @property
     def song_if_north(self) -> float:
