@@ -152,7 +152,7 @@ def by_http(client: httpx.Client) -> dict[str, Callable[[], object]]:
         "tag --write": lambda: job("tags/write", "tags", json={"plan": latest["plan"]}),
         "undo": partial(job, "tags/undo", "tags"),
         "label --genre": label,
-        "train --extend": partial(job, "models", "job"),
+        "train --extend": partial(job, "models?extend=true", "job"),
         "scan -m": lambda: job(f"models/{latest['model']}/use", "job"),
     }
 
