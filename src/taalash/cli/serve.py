@@ -1,6 +1,5 @@
 """`taalash serve`."""
 
-import os
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +10,7 @@ import typer
 from taalash.cli.library_scan import chosen_model
 from taalash.cli.messages import say
 from taalash.cli.options import EncoderFoldersOption
-from taalash.core.errors import SetupError, UsageError
+from taalash.core.errors import SetupError
 
 
 def serve(
@@ -36,15 +35,14 @@ def serve(
     if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
         raise SetupError("the web page needs the extra `web`: in the taalash checkout, run pip install '.[web]'")
     from taalash.library import Library
-    from taalash.library.places import roots_of
+    from taalash.library.places import check_present, roots_of
     from taalash.web.app import create_app
     from taalash.web.server import address, listen, server_for
     from taalash.web.settings import Settings, token_for
 
     roots = tuple(roots_of(folders or ()))
     for root in roots:
-        if not os.path.exists(root):
-            raise UsageError("there is no such folder or file; if it is on a drive, is that mounted?", root)
+        check_present(root)
     settings, library = Settings(token=token_for(host, token), folders=roots, max_upload_mb=max_upload_mb), Library()
     with listen(host, port) as listener, suppress(KeyboardInterrupt):
         app = create_app(library=library, model=chosen_model(library, model, encoder), settings=settings)

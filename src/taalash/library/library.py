@@ -7,14 +7,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from taalash.core.errors import UsageError
 from taalash.core.progress import Progress, no_progress
 from taalash.core.storage import PathLike
 from taalash.library.labelling import Labelling
 from taalash.library.model_choice import Choice
 from taalash.library.options import ScanOptions, ScanReport
 from taalash.library.passes import passes_of
-from taalash.library.places import path_range, roots_of
+from taalash.library.places import check_present, path_range, roots_of
 from taalash.library.queries import BELOW, Query, open_index
 from taalash.library.records import SOUND_TABLES
 from taalash.library.scan import Scan
@@ -48,8 +47,8 @@ class Library(Labelling):
         """
         roots = roots_of(paths)
         for root in roots:
-            if not os.path.exists(root) and not (options.forget_missing and self.count(Query(under=root))):
-                raise UsageError("there is no such folder or file; if it is on a drive, is that mounted?", root)
+            if not (options.forget_missing and self.count(Query(under=root))):
+                check_present(root)
         with sole_writer(self.folder), open_index(self.folder, briefly=False) as index:
             choice = Choice(index, self.folder).brought_up_to_date(model)
             return Scan(index, self.folder, choice, options, progress).run(roots, passes_of(self.thekas()))

@@ -10,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from taalash.core.errors import UsageError
+
 
 class Stamp(NamedTuple):
     """Differs whenever a file's content may. `changed` catches the programs that put `modified` back."""
@@ -116,3 +118,9 @@ def is_deleted(path: Path, volume: bytes, present_volumes: Collection[bytes] = (
             return not is_present(path)
         return volume in present_volumes or volume == volume_of(place)
     return False
+
+
+def check_present(root: Path) -> None:
+    """Raise `UsageError` unless a folder or file to scan is there."""
+    if not os.path.exists(root):
+        raise UsageError("there is no such folder or file; if it is on a drive, is that mounted?", root)
