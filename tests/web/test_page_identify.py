@@ -28,10 +28,10 @@ def take(path, tala, tempos, **slip):
 
 
 def drop(page, path):
-    """A drop as the system makes it, which alone can hold a folder."""
+    """A drop as the system makes it, which alone can hold a folder. It is let go just as it meets another element."""
     session, data = page.context.new_cdp_session(page), {"items": [], "files": [str(path)], "dragOperationsMask": 1}
-    for step in ("dragEnter", "dragOver", "drop"):
-        session.send("Input.dispatchDragEvent", {"type": step, "x": 200, "y": 200, "data": data})
+    for step, y in (("dragEnter", 20), ("dragOver", 20), ("drop", 200)):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 200, "y": y, "data": data})
 
 
 def test_a_tala_is_shown_and_its_wheel_follows_the_playback(visit, client, music, theka):

@@ -30,11 +30,14 @@ export function takeFiles(onFiles) {
   }
 
   // Anywhere in the window, since a file dropped beside the box would replace the page.
-  window.addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    byId("drop").classList.add("over");
-  });
+  // A browser asks with "dragenter" alone when the element under the pointer has just changed.
+  for (const kind of ["dragenter", "dragover"]) {
+    window.addEventListener(kind, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      byId("drop").classList.add("over");
+    });
+  }
   window.addEventListener("dragleave", () => byId("drop").classList.remove("over"));
   window.addEventListener("drop", async (event) => {
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
