@@ -10,11 +10,11 @@ from pathlib import Path
 from benchmarks.common import TAALASH, measure, parser, print_table, songs
 from benchmarks.library_common import empty_home, recut
 from benchmarks.peer import essentia_command
-from taalash.audio import AudioFile
+from recipes.tala import sources
+from taalash.audio import AudioFile, read_audio, write_audio
 from taalash.core.executors.processes import map_in_processes
 from taalash.core.storage import cache_dir
 from taalash.encoders.recipe import Recipe
-from taalash.library.passes import TrackToAnalyse, analyse_track, passes_of
 
 RECIPE = Recipe()
 
@@ -31,8 +31,18 @@ def decode_whole(path: Path) -> None:
             pass
 
 
-def find_tala(path: Path) -> None:
-    analyse_track(passes_of("")[0].analysis, TrackToAnalyse(0, bytes(path), None, None, ""))
+def indian_songs(data: Path, count: int) -> list[Path]:
+    """Four minutes each of a film song's or a bhajan's excerpt, repeated. A scan also looks for their talas."""
+    folder, rate = cache_dir("benchmarks", f"indian-{count}"), 44_100
+    clips = sources.songs(data, ("filmi", "bhajan"))
+    files = [folder / f"{number:03}.mp3" for number in range(count)]
+    for number, path in enumerate(files):
+        if not path.exists():
+            samples = read_audio(clips[number * len(clips) // count], rate)
+            write_audio(path, samples, rate, bit_rate=192_000)
+            path.write_bytes(path.read_bytes() * round(240 * rate / len(samples)))
+        path.read_bytes()
+    return files
 
 
 def scan_seconds(folder: Path, count: int, model: str, workers: int) -> float:
@@ -56,22 +66,23 @@ def main() -> None:
     arguments.add_argument("--songs", type=int, default=160)
     arguments.add_argument("--peer-songs", type=int, default=4)
     options = arguments.parse_args()
-    sources, folder = songs(options.data, 8), cache_dir("benchmarks", f"scan-{options.songs}")
+    western, folder = songs(options.data, 8), cache_dir("benchmarks", f"scan-{options.songs}")
     files = [folder / f"{number:03}.mp3" for number in range(options.songs)]
     for number, path in enumerate(files):
-        recut(sources[number % 8], path, number / len(files))
+        recut(western[number % 8], path, number / len(files))
         path.read_bytes()  # both programs read from memory
+    indian = indian_songs(options.data, options.songs // 2)
 
     # Essentia's start-up would weigh on its few files, so it is taken off. taalash's stays in.
     start_up = measure(essentia_command([]), repeats=2).seconds
     seconds = {
         "Essentia": (measure(essentia_command(files[: options.peer_songs])).seconds - start_up) / options.peer_songs,
         "`scan`, two workers": scan_seconds(folder, len(files), "default", 2),
+        "`scan` of Indian songs, with their talas": scan_seconds(indian[0].parent, len(indian), "default", 2),
         "`scan -m quick`, two workers": scan_seconds(folder, len(files), "quick", 2),
         "`scan -m quick`, one worker": scan_seconds(folder, len(files), "quick", 1),
         "Decoding the excerpts alone, two workers": pool_seconds(importable.decode_excerpts, files),
         "Decoding all of each file alone, two workers": pool_seconds(importable.decode_whole, files[:32]),
-        "The tala pass alone, two workers": pool_seconds(importable.find_tala, files[:32]),
     }
     rows = [
         (name, f"{1000 * s:.0f} ms", f"{1 / s:.2f}", f"{seconds['Essentia'] / s:.1f}") for name, s in seconds.items()

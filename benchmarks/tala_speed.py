@@ -6,13 +6,11 @@ python -m benchmarks.tala_speed [--data ../shared/data]
 import json
 import signal
 import subprocess
-import tempfile
 import time
 
 import numpy as np
 
-from benchmarks.common import TAALASH, fresh_home, measure, parser, print_table
-from recipes.tala import sources
+from benchmarks.common import TAALASH, measure, parser, print_table
 from taalash.audio import read_audio, write_audio
 from taalash.core.storage import cache_dir
 
@@ -39,22 +37,6 @@ def seconds_to_stop(path, after):
     return time.perf_counter() - sent
 
 
-def scan_of_songs(data):
-    """Seconds a file for a first scan, and for its tala pass alone, which other thekas make it repeat."""
-    with tempfile.TemporaryDirectory() as folder:
-        home = fresh_home(folder)
-        (songs := home / "songs").mkdir()
-        clips = [read_audio(path, RATE) for path in sources.songs(data, ("filmi",))[1::5]]
-        for number, clip in enumerate(clips):
-            write_audio(path := songs / f"{number}.mp3", clip, RATE, bit_rate=128_000)
-            path.write_bytes(path.read_bytes() * round(240 * RATE / len(clip)))
-        (thekas := home / "thekas.toml").write_text("\n")
-        scan = [*TAALASH, "scan", songs, "--format", "json"]
-        runs = [measure(command, TAALASH_HOME=folder) for command in (scan, [*scan, "--thekas", thekas])]
-    assert json.loads(runs[1].stdout)["heard_for_tala"] > 0.8 * len(clips)
-    return len(clips), *(run.seconds / len(clips) for run in runs)
-
-
 def main():
     data = parser(__doc__).parse_args().data
     thekas = [data / "tala" / name / "tablamachine-06.opus" for name in ("teentaal", "ektaal") for _ in range(5)]
@@ -74,11 +56,6 @@ def main():
     print_table(("Input", "Time", "Times real time", "Peak memory"), rows)
     stops = [seconds_to_stop(songs, share * run.seconds) for share in (0.1, 0.75)]
     print(f"\nCtrl-C in the last ends it in {stops[0]:.2f} s while strokes are found, and {stops[1]:.2f} s afterwards.")
-    print(
-        "A scan of {} four-minute film songs: {:.2f} s a file, of which {:.2f} s for the tala.".format(
-            *scan_of_songs(data)
-        )
-    )
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 """Rebuild the built-in model `tala`.
 
-    python -m recipes.tala [--data ../shared/data] [--work build/tala] [--minutes N]
+    python -m recipes.tala [--data ../shared/data] [--work build/tala] [--minutes N] [--without-scored-singers]
 
-It needs Linux, the `torch` extra and 4 GB of memory, and takes 35 minutes on two cores. Examples and checkpoints are
+It needs Linux, the `torch` extra and 4 GB of memory, and takes 20 minutes on two cores. Examples and checkpoints are
 kept in the work folder; with `--minutes` it stops early, and the same command goes on.
+
+Our only ghazals and qawwalis share their singers with the songs whose talas are scored. The shipped model learns the
+sound of the five that are not scored; `--without-scored-singers` writes one that does not, for a fair figure.
 """
 
 import argparse
@@ -17,10 +20,12 @@ from pathlib import Path
 import torch
 from threadpoolctl import threadpool_limits
 
-from recipes.tala import adapt, confidence, cycles, strokes, tradition
+from recipes.tala import adapt, confidence, cycles, strokes
 from recipes.tala.batches import OutOfTime, make_each, side_by_side
-from recipes.tala.cases import CONCERTS, TAKES, all_cases, concert_case, rendered, take_case
+from recipes.tala.cases import CONCERTS, STYLES_OF_SCORED_SINGERS, TAKES, all_cases, concert_case, rendered, take_case
+from recipes.tala.copies import copies
 from recipes.tala.studio import Studio
+from recipes.tala.tradition import fit_tradition
 from taalash.encoders.registry import encoder_named
 from taalash.evaluation.tala import evaluate_tala
 from taalash.models.file import ModelFile, write_model_file
@@ -45,8 +50,8 @@ SETTINGS = Settings(
     least_cycles=1.5,
     confidence=0.7,
     stated_margin=0.65,
-    stated_posterior=0.04,
-    solo=Solo(share=0.7, clarity=0.95, mridangam=0.1),
+    stated_posterior=0.3,
+    solo=Solo(share=0.7, clarity=0.95, mridangam=0.2),
     least_north=0.2,
     north=0.7,
     north_in_a_clip=0.85,
@@ -73,7 +78,7 @@ CREDITS = [
 ]
 
 
-def build(data, work, deadline):
+def build(data, work, deadline, *, scored_singers):
     studio = cache(lambda: Studio(data))
     train_strokes = partial(strokes.train_strokes, strokes.made_clips(studio, work, deadline), work, deadline)
     train_cycles = partial(cycles.train_cycles, work, deadline)
@@ -90,7 +95,6 @@ def build(data, work, deadline):
             "traits": list(strokes.TRAITS),
             "unknown_lengths": list(cycles.UNKNOWN_LENGTHS),
             "vocabulary": list(cycles.VOCABULARY),
-            "traditions": list(tradition.TRADITIONS),
             "encoders": [encoder.to_card() for encoder in encoders],
         },
         "calibration": asdict(SETTINGS),
@@ -100,22 +104,27 @@ def build(data, work, deadline):
     }
     graph = strokes.export_graph(network)
     model = TalaModel(ModelFile(card, graph, arrays))
-    cases = all_cases(model.detector, encoders, studio, data, work, deadline)
+    heard = all_cases(model.detector, encoders, studio, data, work, deadline)
+    cases = [case for case in heard if case.style not in STYLES_OF_SCORED_SINGERS]
     teachers = [case for number, case in enumerate(cases) if adapt.teaches(case, number)]
     real = make_each(partial(adapt.real_windows, model=model), teachers, work / "taught", deadline)
     arrays |= adapt.adapt_windows(made, real, work, deadline)
 
-    copies = tradition.copies(model.detector, encoders, studio, data, work, deadline)
-    arrays["tradition.0"] = tradition.fit_tradition(cases + copies)
     others = [case for number, case in enumerate(cases) if not adapt.teaches(case, number)]
     model = TalaModel(ModelFile(card, graph, arrays))
     concerts = rendered(concert_case, CONCERTS, model.detector, studio, work / "concerts", deadline)
     others += rendered(take_case, TAKES, model.detector, studio, work / "takes", deadline)
     layers, readings = confidence.fit_confidence(others, concerts, model, work, deadline)
     arrays |= layers
+
+    heard += copies(model.detector, encoders, studio, data, work, deadline)
+    heard = [case for case in heard if scored_singers or case.style not in STYLES_OF_SCORED_SINGERS]
+    layers, card["recipe"]["traditions"], passed = fit_tradition(heard, SETTINGS.north)
+    arrays |= layers
     card["training"] |= {
         "self_training": adapt.PLAN | {"recordings": sum(map(bool, real))},
-        "traditions": dict(Counter(case.tradition for case in cases if case.tradition)),
+        "traditions": dict(Counter(case.tradition for case in heard if case.onsets and case.tradition)),
+        "north_indian_when_left_out": passed,
         "confidence": {"features": list(CONFIDENCE_FEATURES), "readings": readings},
     }
     card["parameters"] += sum(array.size for array in arrays.values())
@@ -127,11 +136,13 @@ def main():
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--work", type=Path, default=Path("build/tala"))
     parser.add_argument("--minutes", type=float, default=math.inf)
+    parser.add_argument("--without-scored-singers", action="store_true")
     options = parser.parse_args()
     torch.set_num_threads(1)  # the networks are too small to share cores well, and one thread is repeatable
     threadpool_limits(1)
     try:
-        model = build(options.data, options.work, time.time() + 60 * options.minutes)
+        deadline = time.time() + 60 * options.minutes
+        model = build(options.data, options.work, deadline, scored_singers=not options.without_scored_singers)
     except OutOfTime as place:
         raise SystemExit(f"Stopped at {place}; run it again to go on.") from None
     write_model_file(model, target := BUILTIN_FOLDER / "tala.taalash")

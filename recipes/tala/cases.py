@@ -1,6 +1,5 @@
-"""The recordings, real and made, on which the later stages are fitted. No figure scores them."""
+"""The recordings, real and made, on which the later stages are fitted. None has a known tala."""
 
-import zlib
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -18,6 +17,19 @@ from taalash.tala.tradition import tradition_features
 from taalash.theory.talas import TALAS
 
 RENDERED, CONCERTS, TAKES = 400, 300, 160
+TRADITION_OF_STYLE = {
+    **dict.fromkeys(("hindustani", "raga excerpt", "made hindustani", "made khayal"), "hindustani"),
+    **dict.fromkeys(("filmi", "punjabi", "devotional", "ghazal", "qawwali"), "song"),
+    **dict.fromkeys(("carnatic", "thiruppugazh", "made carnatic"), "carnatic"),
+}
+"""Any further style, such as a Western genre, is `other`."""
+STYLES_OF_SCORED_SINGERS = ("ghazal", "qawwali")
+_STYLE_OF_SONGS = {"filmi": "filmi", "folk": "filmi", "punjabi": "punjabi", "sufi": "devotional"}
+_STYLE_OF_SONGS |= {"hindustani": "hindustani", "dhun": "hindustani", "thiruppugazh": "thiruppugazh"}
+
+
+def tradition_of(style):
+    return style and TRADITION_OF_STYLE.get(style, "other")
 
 
 class Case(NamedTuple):
@@ -25,45 +37,47 @@ class Case(NamedTuple):
 
     name: str
     group: str
-    tradition: str | None
+    style: str | None
     truth: str | None
     own: dict
     is_song: bool
     onsets: Onsets
     features: np.ndarray | None
 
+    @property
+    def tradition(self):
+        return tradition_of(self.style)
+
 
 def real_recordings(data):
-    """Path, group and tradition. Other music and Carnatic music are in no Hindustani tala."""
+    """Path, collection or artist, and style. Other music and Carnatic music are in no Hindustani tala."""
     tested = {row["path"].name for row in sources.rows_of(data / "tala/songs.csv")}
     for row in sources.rows_of(data / "indian/labels.csv"):
-        yield row["path"], row["group"], row["label"]
-    kinds = dict.fromkeys(("filmi", "punjabi", "folk", "sufi"), "song") | dict.fromkeys(
-        ("hindustani", "dhun"), "hindustani"
-    )
+        yield row["path"], row["source"], "raga excerpt" if row["label"] == "hindustani" else "carnatic"
     for row in sources.rows_of(data / "indian-songs/labels.csv"):
-        if row["label"] in kinds and row["path"].name not in tested:
-            yield row["path"], row["group"], kinds[row["label"]]
+        if row["label"] in _STYLE_OF_SONGS and row["path"].name not in tested:
+            yield row["path"], row["group"], _STYLE_OF_SONGS[row["label"]]
     for row in sources.rows_of(data / "gtzan/filtered.csv"):
-        if row["split"] == "train" and zlib.crc32(row["path"].name.encode()) % 3:
-            yield row["path"], row["artist"], "other"
+        if row["split"] == "train":
+            yield row["path"], row["artist"], row["label"]
     for path in sources.lehras(data, for_training=True) + sources.stems(data):
         yield path, path.stem.split("-")[0], None
     for row in sources.western_clips(data, for_training=True):
-        yield row["path"], row["artist"], "other"
+        yield row["path"], row["artist"], row["label"]
     for row in sources.devotional(data, for_training=True):
-        yield row["path"], row["group"], "song"
-    for path in sources.songs(data, ("thiruppugazh",)):
-        yield path, "thiruppugazh", "carnatic"
+        yield row["path"], row["group"], "devotional"
+    for row in sources.rows_of(data / "indian-songs/labels.csv"):
+        if row["label"] in STYLES_OF_SCORED_SINGERS and row["path"].name not in tested:
+            yield row["path"], row["group"], row["label"]
 
 
 def real_case(recording, detector, encoders):
-    path, group, tradition = recording
-    rate = detector.frontend.sample_rate
+    path, group, style = recording
+    rate, tradition = detector.frontend.sample_rate, tradition_of(style)
     onsets = detector.detect([read_audio(path, rate)])
     features = next(tradition_features(onsets, rate, encoders)) if tradition else None
     truth = None if tradition in ("hindustani", "song") else ""
-    return Case(path.name, group, tradition, truth, {}, tradition == "song", replace(onsets, excerpts=()), features)
+    return Case(path.name, group, style, truth, {}, tradition == "song", replace(onsets, excerpts=()), features)
 
 
 def rendered_case(number, studio, detector, encoders):
@@ -83,12 +97,10 @@ def rendered_case(number, studio, detector, encoders):
     samples = studio.record(played, drum, rng, accompanied=1 if is_song else 0.2 if is_lesson else 0.6)
     onsets = detector.detect([samples])
     # A made song's accompaniment is any sound at all, so it says nothing of what songs are like.
-    tradition = "hindustani" if not is_song and number % 2 else None
-    features = next(tradition_features(onsets, detector.frontend.sample_rate, encoders)) if tradition else None
+    style = "made hindustani" if not is_song and number % 2 else None
+    features = next(tradition_features(onsets, detector.frontend.sample_rate, encoders)) if style else None
     truth = names[target] if target < len(names) else ""
-    return Case(
-        f"made {number}", f"made {number}", tradition, truth, own, is_song, replace(onsets, excerpts=()), features
-    )
+    return Case(f"made {number}", f"made {number}", style, truth, own, is_song, replace(onsets, excerpts=()), features)
 
 
 def concert_case(number, studio, detector):

@@ -54,10 +54,10 @@ def fit_confidence(cases, concerts, model, work, deadline):
     }, len(is_right)
 
 
-def linear_layer(features, targets, class_weight=None):
+def linear_layer(features, targets, **settings):
     """Logistic regression on standardised features, as one layer of `Dense`."""
     mean, scale = features.mean(axis=0), features.std(axis=0) + 0.1 * np.median(features.std(axis=0))
-    model = LogisticRegression(max_iter=1000, class_weight=class_weight).fit((features - mean) / scale, targets)
+    model = LogisticRegression(max_iter=1000, **settings).fit((features - mean) / scale, targets)
     coefficients = model.coef_.T / scale[:, None]
     return np.vstack([coefficients, model.intercept_ - mean @ coefficients]).astype(np.float32)
 

@@ -5,7 +5,11 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 
+import taalash
+from recipes.tala.melody import synthesise_melody
+from recipes.tala.studio import overlay
 from taalash.audio import open_audio
+from taalash.encoders.whisper import Whisper
 from taalash.models.file import read_model_file
 from taalash.tala.analysis import TalaAnalysis
 from taalash.tala.drums import RATE
@@ -13,7 +17,7 @@ from taalash.tala.model import TalaModel, builtin_model
 from taalash.tala.onsets import STROKE_TRAITS, Events
 from taalash.tala.performance import perform
 from taalash.tala.pulse import band_of, pulse_in, track_pulses
-from taalash.tala.tradition import Tradition
+from taalash.tala.tradition import Tradition, drum_sound, is_solo
 from taalash.tala.viterbi import viterbi
 from taalash.theory.talas import TALAS
 
@@ -101,6 +105,25 @@ def test_two_excerpts_that_sound_foreign_end_the_search(rupak, monkeypatch):
     with open_audio(np.tile(rupak.samples[: 15 * RATE], 20), RATE) as audio:
         result = TalaAnalysis(excerpts=True).analyse(audio).result
     assert (result.status, result.reason, len(asked)) == ("no_tala", "it sounds unlike North Indian music", 2)
+
+
+def test_a_stored_embedding_spares_the_encoder(data, monkeypatch):
+    song = data / "indian-songs/bhajan/bhajan-004.opus"
+    with open_audio(song) as audio:
+        embeddings = taalash.load_model().analyse(audio).embeddings
+        monkeypatch.setattr(Whisper, "embed", None)
+        assert TalaAnalysis(embeddings=embeddings).analyse(audio).result.label == "keherwa"
+
+
+def test_a_clear_tabla_counts_against_carnatic_music(rupak):
+    model = builtin_model()
+    assert model.networks["carnatic_drum"](drum_sound(model.detector.detect([rupak.samples]))) < 0
+
+
+def test_a_tabla_after_an_alap_is_alone_and_one_under_a_tune_is_not(recital, rupak):
+    model, tune = builtin_model(), synthesise_melody(16, np.random.default_rng(1), pulse=np.arange(0, 16, 0.23))
+    assert is_solo(model.detector.detect([recital[0]]), model.settings)
+    assert not is_solo(model.detector.detect([overlay(rupak.samples, tune, decibels=12)]), model.settings)
 
 
 def test_a_clear_theka_outweighs_a_carnatic_sound_but_a_period_does_not(rupak, monkeypatch):

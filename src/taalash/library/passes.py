@@ -16,6 +16,7 @@ from taalash.theory import genres
 
 if TYPE_CHECKING:
     from taalash.audio import Audio
+    from taalash.core.arrays import Floats
     from taalash.theory.talas import Tala
 
 
@@ -27,7 +28,7 @@ class Pass:
     stage: str  # for the progress line
     digest: str
     setting: Callable[[sqlite3.Row], str | None]  # for a row of the view `library`; None passes it over
-    analysis: Callable[[str], "Analysis[Audio]"]  # for a setting; it is sent to the workers, and loads nothing before
+    analysis: Callable[["TrackToAnalyse"], "Analysis[Audio]"]  # it is sent to the workers, and loads nothing before
 
 
 def passes_of(thekas: str) -> tuple[Pass, ...]:
@@ -40,10 +41,10 @@ def passes_of(thekas: str) -> tuple[Pass, ...]:
     )
 
 
-def _tala_analysis(thekas: str, stated: str) -> "Analysis[Audio]":
+def _tala_analysis(thekas: str, track: "TrackToAnalyse") -> "Analysis[Audio]":
     from taalash.tala.analysis import TalaAnalysis
 
-    return TalaAnalysis(own_talas(thekas), tala=stated or None, excerpts=True)
+    return TalaAnalysis(own_talas(thekas), tala=track.setting or None, excerpts=True, embeddings=track.embeddings)
 
 
 def _unknown_tala(track: sqlite3.Row) -> str | None:
@@ -90,12 +91,13 @@ class TrackToAnalyse:
     start: float | None
     stop: float | None
     setting: str
+    embeddings: Mapping[str, "Floats"]  # what the genre's analysis stored
 
 
-def analyse_track(analysis_for: Callable[[str], "Analysis[Audio]"], track: TrackToAnalyse) -> Analysed:
+def analyse_track(analysis_for: Callable[[TrackToAnalyse], "Analysis[Audio]"], track: TrackToAnalyse) -> Analysed:
     """What a worker does in a pass. Raises `AudioError`."""
     from taalash.audio import AudioFile, AudioSpan
 
     with AudioFile(os.fsdecode(track.path)) as file:
         audio = file if track.start is None else AudioSpan(file, track.start, track.stop)
-        return analysis_for(track.setting).analyse(audio)
+        return analysis_for(track).analyse(audio)

@@ -138,14 +138,15 @@ class Scan:
             )
         )
         waiting = [
-            TrackToAnalyse(row["id"], row["path"], row["start"], row["stop"], setting)
+            TrackToAnalyse(row["id"], row["path"], row["start"], row["stop"], setting, {})
             for row in rows
             if row["id"] in self._filing.seen
             and (setting := later.setting(row)) is not None
             and row["model"] != later.digest + setting
             and (row["model"] != _HUNG or self._options.retry)
         ]
-        for track, outcome in self._work(later.stage, partial(analyse_track, later.analysis), waiting, len(waiting)):
+        tracks = (replace(track, embeddings=records.embeddings(self._index, track.id)) for track in waiting)
+        for track, outcome in self._work(later.stage, partial(analyse_track, later.analysis), tracks, len(waiting)):
             if not isinstance(outcome, AudioError):
                 records.store_analysis(self._index, track.id, later.kind, later.digest + track.setting, outcome)
                 self._report.heard_for_tala += 1

@@ -33,13 +33,14 @@ class TalaAnalysis:
     """Names the tala among the built-in ones and the user's `thekas`, or follows the stated `tala`.
 
     With `excerpts` it decodes only until two parts of a long recording agree, and gives no times.
-    `workers` threads share the work on one recording.
+    `workers` threads share the work on one recording, and `embeddings` are those that a library holds of it.
     """
 
     thekas: Mapping[str, Tala] = field(default_factory=dict)
     tala: str | None = None
     excerpts: bool = False
     workers: int = 1
+    embeddings: Mapping[str, Floats] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         if self.tala is not None:
@@ -73,7 +74,9 @@ class TalaAnalysis:
                 yield outcome
 
         def recognise(blocks: Iterable[Floats]) -> TalaResult:
-            return model.recognise(blocks, thekas=self.thekas, stated=self.tala, spread=spread)
+            return model.recognise(
+                blocks, thekas=self.thekas, stated=self.tala, embeddings=self.embeddings, spread=spread
+            )
 
         model, result = builtin_model(), None
         seconds = _STATED_EXCERPT_SECONDS if self.tala else _EXCERPT_SECONDS

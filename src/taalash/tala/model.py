@@ -1,7 +1,7 @@
 """The tala model: from samples to an answer, by the networks and settings of a model file."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, replace
 from functools import cache, cached_property, lru_cache
 
@@ -20,11 +20,20 @@ from taalash.tala.onsets import OnsetDetector, Onsets, Spread
 from taalash.tala.result import TalaAnswer, TalaResult, TalaSection
 from taalash.tala.settings import Settings
 from taalash.tala.spectra import Frontend
-from taalash.tala.tradition import CARNATIC, NOT_NORTH, Tradition, is_solo, tradition_features
+from taalash.tala.tradition import (
+    CARNATIC,
+    NOT_NORTH,
+    Tradition,
+    drum_sound,
+    is_solo,
+    tradition_features,
+    tradition_logits,
+)
 from taalash.theory.talas import TALAS, Tala
 
 _SHORTEST_SECONDS = 1.0
-_BEYOND_DOUBT = 0.02
+_BEYOND_DOUBT = 0.05
+_UNHEARD = Tradition(0.25, 0.25, 0, 0.5)
 _UNSURE_WEIGHT = 0.2  # a named tala speaks for a recording unless drumming without a name is so much longer
 
 
@@ -42,21 +51,25 @@ class TalaModel:
         self._repertoire = lru_cache(maxsize=8)(self._embed)
 
     def recognise(
-        self, blocks: Iterable[Floats], *, thekas: Mapping[str, Tala], stated: str | None, spread: Spread = map
+        self,
+        blocks: Iterable[Floats],
+        *,
+        thekas: Mapping[str, Tala],
+        stated: str | None,
+        embeddings: Mapping[str, Floats] = {},
+        spread: Spread = map,
     ) -> TalaResult:
-        """The answer for a stream of samples at `rate`, with a user's `thekas` and the name of a `stated` tala."""
-        return self.answer(self.detector.detect(blocks, spread), thekas=thekas, stated=stated, spread=spread)
+        """The answer for a stream of samples at `rate`, with a user's `thekas` and the name of a `stated` tala.
 
-    def answer(
-        self, onsets: Onsets, *, thekas: Mapping[str, Tala], stated: str | None, spread: Spread = map
-    ) -> TalaResult:
-        """The same from the recording's onsets."""
+        The recording's `embeddings`, by encoder id, may spare the encoders their work.
+        """
+        onsets = self.detector.detect(blocks, spread)
         seconds, settings = round(onsets.seconds, 3), self.settings
         if seconds < _SHORTEST_SECONDS or onsets.is_silent:
             return TalaResult(None, "too_short" if seconds < _SHORTEST_SECONDS else "not_music", duration=seconds)
         sections = [TalaSection(0.0, seconds, "no_tala")]
         if any(drummed_runs(onsets.strokes, settings.song, settings)):
-            tradition, onsets = self.tradition(onsets), replace(onsets, excerpts=())  # frees their memory
+            tradition, onsets = self.tradition(onsets, embeddings), replace(onsets, excerpts=())  # frees their memory
             may_be_north = tradition.north() >= settings.least_north
             if stated or may_be_north or tradition.north(settings.theka_odds) >= settings.north:
                 decoder = self.decoder(onsets, tradition.song_if_north, thekas, stated)
@@ -76,33 +89,38 @@ class TalaModel:
         index = list(talas).index(stated) if stated else None
         return Decoder(onsets, self._repertoire(tuple(talas.values())), self.networks, self.settings, song, index)
 
-    def tradition(self, onsets: Onsets) -> Tradition:
+    def tradition(self, onsets: Onsets, embeddings: Mapping[str, Floats]) -> Tradition:
         """A tabla that is all but alone needs no encoder, and so no download. In doubt, more of the music is heard."""
-        if is_solo(onsets, self.settings.solo):
+        if is_solo(onsets, self.settings):
             return Tradition(1, 0, 0, 0)
-        if isinstance(encoders := self._encoders, SetupError):
-            return Tradition(0.25, 0.25, 0, 0.5)
-        passes = []
-        for features in tradition_features(onsets, self.rate, encoders):
-            passes.append(self.networks["tradition"](features))
-            logits = np.mean(passes, axis=0, dtype=float)
-            odds = np.exp(logits - logits.max())
-            tradition = Tradition(**dict(zip(self._recipe["traditions"], (odds / odds.sum()).tolist(), strict=True)))
+        tradition, passes = _UNHEARD, []
+        for features in self._tradition_features(onsets, embeddings):
+            passes.append(tradition_logits(features, self.networks, self._recipe["traditions"]))
+            tradition = Tradition.of_logits(np.mean(passes, axis=0))
             if not _BEYOND_DOUBT < tradition.north() < 1 - _BEYOND_DOUBT:
                 break
         return tradition.tempered(self.settings.carnatic_odds)
 
+    def _tradition_features(self, onsets: Onsets, embeddings: Mapping[str, Floats]) -> Iterator[Floats]:
+        if all(encoder.id in embeddings for encoder in self._encoders):
+            yield np.concatenate([drum_sound(onsets), *(embeddings[encoder.id] for encoder in self._encoders)])
+        if self._has_encoders:
+            yield from tradition_features(onsets, self.rate, self._encoders)
+
     @cached_property
-    def _encoders(self) -> list[Encoder] | SetupError:
+    def _encoders(self) -> list[Encoder]:
+        return [encoder_from_card(stored).located(()) for stored in self._recipe["encoders"]]
+
+    @cached_property
+    def _has_encoders(self) -> bool:
         """Without them a cycle is still found, but not named; so a failed download is told once, and ends no scan."""
-        encoders = [encoder_from_card(stored).located(()) for stored in self._recipe["encoders"]]
         try:
-            for encoder in encoders:
+            for encoder in self._encoders:
                 encoder.prepare()
         except SetupError as error:
             logging.getLogger(__name__).warning("Warning: the tala of accompanied music will not be named: %s", error)
-            return error
-        return encoders
+            return False
+        return True
 
     def _embed(self, talas: tuple[Tala, ...]) -> Repertoire:
         return Repertoire(talas, self._recipe["unknown_lengths"], self._recipe["vocabulary"], self.networks)

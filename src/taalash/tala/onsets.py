@@ -50,6 +50,10 @@ class Events(NamedTuple):
         inside = slice(*np.searchsorted(self.times, [start, end]))
         return Events(self.times[inside], self.traits[inside])
 
+    def within(self, stretches: Iterable[tuple[float, float]]) -> "Events":
+        """Those of one or more stretches, which are in order."""
+        return _joined([self.between(*stretch) for stretch in stretches])
+
 
 @dataclass(frozen=True)
 class Onsets:

@@ -1,29 +1,32 @@
 """Whether music is North Indian, and whether it is a song: what the rhythm alone cannot tell.
 
 Rock and Carnatic music have cycles of eight too, and eight matras are keherwa in a bhajan but half of teentaal in a
-khayal. A linear model decides, on the drum's sound and on encoders' embeddings of a few spans.
+khayal. The styles nearest to an embedding of a few spans decide, with the sound of the drum.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from taalash.core.arrays import Floats
+from taalash.core.arrays import Floats, softmax
 from taalash.encoders.base import Encoder, Span
-from taalash.tala.drumming import clarity
-from taalash.tala.onsets import Onsets
-from taalash.tala.settings import Solo
+from taalash.tala.drumming import clarity, drummed_runs
+from taalash.tala.networks import Dense
+from taalash.tala.onsets import STROKE_TRAITS, Onsets
+from taalash.tala.settings import Settings
 
 CARNATIC, NOT_NORTH = "it sounds like Carnatic music", "it sounds unlike North Indian music"
 PERHAPS_NOT_NORTH = "it may not be North Indian music"
 FOREIGN_REASONS = (CARNATIC, NOT_NORTH, PERHAPS_NOT_NORTH)
+DRUM_FEATURES = len(STROKE_TRAITS)
 
 _SPAN_SECONDS, _SPANS = 3.0, 6
 _MOST_PASSES = 4
 _FAINTEST_RMS = 1e-4
 _TICK = np.array([1, -1], np.float32)  # stands in where no span is audible
-_CLEAR = 0.6
+_CLEAR, _SUREST = 0.6, 1e-5
 _TOGETHER_SECONDS = 0.03
 
 
@@ -34,6 +37,11 @@ class Tradition(NamedTuple):
     song: float
     carnatic: float
     other: float
+
+    @classmethod
+    def of_logits(cls, logits: Floats) -> "Tradition":
+        """From a logit for each."""
+        return cls(*softmax(logits.astype(float)).tolist())
 
     def north(self, odds_against_carnatic: float = 1) -> float:
         """That the music is North Indian, perhaps after evidence that it is not Carnatic."""
@@ -52,18 +60,18 @@ class Tradition(NamedTuple):
 
 
 def drum_sound(onsets: Onsets) -> Floats:
-    """How clear and frequent the strokes are, how much of the music's attacks they explain, and their mean traits."""
-    strokes, attacks = onsets.strokes, onsets.attacks
-    weights = strokes.traits[:, 0] ** 3
-    traits = weights @ strokes.traits[:, 1:] / (weights.sum() + 1)
-    rate = np.log(weights.sum() / (len(attacks.times) + 1) + 0.02)
-    return np.array([clarity(strokes), _drum_share(onsets), rate, *traits], np.float32)
+    """The mean log odds of each trait of the strokes. Unlike a probability, that tells "not" from "surely not"."""
+    traits = onsets.strokes.traits.clip(_SUREST, 1 - _SUREST)
+    return _stroke_mean(onsets, np.log(traits / (1 - traits)))
 
 
-def is_solo(onsets: Onsets, solo: Solo) -> bool:
-    """Whether a tabla makes nearly all the attacks."""
-    clearness, share, *_, mridangam = drum_sound(onsets).tolist()
-    return bool(share >= solo.share and clearness >= solo.clarity and mridangam <= solo.mridangam)
+def is_solo(onsets: Onsets, settings: Settings) -> bool:
+    """Whether a tabla makes nearly all the attacks while it plays. Talk or an alap may come before and after."""
+    solo, runs = settings.solo, list(drummed_runs(onsets.strokes, settings.theka, settings))
+    if runs:
+        onsets = replace(onsets, strokes=onsets.strokes.within(runs), attacks=onsets.attacks.within(runs))
+    is_tabla = _stroke_mean(onsets, onsets.strokes.traits)[STROKE_TRAITS.index("mridangam")] <= solo.mridangam
+    return bool(is_tabla and _drum_share(onsets) >= solo.share and clarity(onsets.strokes) >= solo.clarity)
 
 
 def tradition_features(onsets: Onsets, rate: int, encoders: Sequence[Encoder]) -> Iterator[Floats]:
@@ -85,6 +93,22 @@ def tradition_features(onsets: Onsets, rate: int, encoders: Sequence[Encoder]) -
         spans = [span for span in spans if span not in heard[0]]
         if len(spans) < _SPANS - 1:
             return
+
+
+def tradition_logits(features: Floats, networks: Mapping[str, Dense], of_styles: Sequence[str]) -> Floats:
+    """A logit for each field of `Tradition`, from `tradition_features` and the tradition of each style."""
+    drum, embedding = np.split(features, [DRUM_FEATURES])
+    point = networks["style_point"](embedding)
+    styles = networks["styles"](point / np.linalg.norm(point))
+    logits = {name: np.logaddexp.reduce(styles[np.array(of_styles) == name]) for name in Tradition._fields}
+    logits["carnatic"] += networks["carnatic_drum"](drum)[0]
+    return np.array(list(logits.values()))
+
+
+def _stroke_mean(onsets: Onsets, rows: Floats) -> Floats:
+    """The mean of a row a stroke, in which doubtful strokes count for little."""
+    weights = onsets.strokes.traits[:, 0] ** 3
+    return np.asarray(weights @ rows / (weights.sum() + 1), np.float32)
 
 
 def _drum_share(onsets: Onsets) -> float:
