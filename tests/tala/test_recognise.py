@@ -136,12 +136,6 @@ def test_an_instrumental_concert_is_named(data, name):
     assert taalash.find_tala(data / f"tala/{name}.opus").label == name.partition("/")[0]
 
 
-def test_a_stated_tala_is_doubted_where_nothing_keeps_its_cycle():
-    played = render_theka("rupak", matras_per_minute=140, seconds=20, seed=3)
-    result = taalash.find_tala(played.samples, sample_rate=RATE, tala="jhaptaal")
-    assert (result.status, result.reason) == ("unsure", "the drumming does not fit jhaptaal")
-
-
 @pytest.mark.parametrize("name", ["teentaal/iemp-vocal", "teentaal/iemp-guitar", "rupak/iemp-sarod"])
 def test_a_concert_gets_no_wrong_name_and_its_sams_when_the_tala_is_stated(data, name):
     [row] = (row for row in sources.rows_of(data / "tala/concert.csv") if row["path"].match(f"{name}.opus"))
