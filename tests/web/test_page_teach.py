@@ -10,7 +10,7 @@ from taalash.library.queries import open_index
 from taalash.models.locate import model_path
 from taalash.theory.vocabulary import known_names
 from tests.web.browsing import expect_playing, expect_to_fit_a_phone, press
-from tests.web.conftest import MARKUP, MODEL, serving
+from tests.web.conftest import MARKUP, MODEL, eventually, serving
 
 
 def given(library):
@@ -89,9 +89,9 @@ def test_keys_keep_their_labels_and_a_failure_is_told(visit, collection):
 
         held = []
         page.route("**/label", lambda route: held.append(route), times=1)
-        with page.expect_request("**/label"):
-            page.keyboard.press("1")
+        page.keyboard.press("1")
         page.keyboard.press("2")  # meant for the next track
+        eventually(lambda: page.title() and held)  # Playwright runs a handler only during one of its calls
         held[0].abort()
         expect(page.locator("#saved")).to_have_text(re.compile(f"Not saved for {doubtful[4]}. .* does not answer"))
         page.keyboard.press("ArrowRight")

@@ -70,7 +70,7 @@ class Settings:
     """The same for a song shorter than `clip_seconds`. Any music has a period, and a clip tells less of its kind."""
     clip_seconds: float
     carnatic_odds: float
-    """The most that the sound alone can say for Carnatic music, since one Hindustani recording in eight sounds so."""
+    """The most that the sound alone can say for Carnatic music, since some Hindustani singing sounds so too."""
     theka_odds: float
     """At most so many times less probable is Carnatic music if a theka fits well, and more if it fits badly."""
     named_share: float
