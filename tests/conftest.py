@@ -8,8 +8,13 @@ from pathlib import Path
 import pytest
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+ON_WINDOWS = sys.platform == "win32"
 # As the command line does: tests run side by side, and BLAS threads would fight over the cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+if ON_WINDOWS:
+    import _winapi
+
+    vars(_winapi).pop("CopyFile2", None)  # Wine lacks it, and without it `shutil` copies by itself
 
 
 @pytest.fixture(scope="session")

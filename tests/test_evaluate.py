@@ -2,6 +2,7 @@ import csv
 import json
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -68,7 +69,7 @@ def test_trained_recordings_are_left_out_and_failures_count_as_wrong(cli, made_c
     shutil.copy(made_classes / "dance" / "0.wav", folder / "dance" / "copy.wav")
     (folder / "dance" / "broken.wav").write_text("junk")
     result = cli("evaluate", tmp_path / "m", folder, "--format", "json", status=1).document
-    assert sorted(path.rpartition("/")[2] for path in result["left_out"]) == ["copy.wav", "encoded.mp3"]
+    assert sorted(Path(path).name for path in result["left_out"]) == ["copy.wav", "encoded.mp3"]
     assert (result["n"], result["accuracy"]) == (3, pytest.approx(1 / 3))
     assert "polka" in " ".join(result["notes"])
     with pytest.raises(DatasetError, match="trained on every recording"):

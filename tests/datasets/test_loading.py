@@ -69,7 +69,7 @@ def test_real_layout_samples(data, tmp_path):
     assert listing(load_dataset(data / "layouts" / "HMR_1.0"), "label") == [("teentaal",)]
     saraga = shutil.copytree(data / "layouts" / "saraga1.5_hindustani", tmp_path / "s", copy_function=shutil.copyfile)
     assert listing(load_dataset(saraga), "label", "group")[0] == ("khayal", "Ajoy Chakrabarty")
-    next(saraga.rglob("*Thumri.json")).write_text('{"taals": [{"name": "Tīntāl"}, {"name": "Rūpak"}]}')
+    next(saraga.rglob("*Thumri.json")).write_text('{"taals": [{"name": "Tīntāl"}, {"name": "Rūpak"}]}', "utf-8")
     talas = load_dataset(saraga, target="tala")
     assert listing(talas, "label") == [("teentaal",)]
     assert "several talas or none" in talas.notes[0]

@@ -5,6 +5,8 @@ import pytest
 from taalash.audio import read_audio
 from taalash.encoders.descriptors import COLUMNS, RATE, describe
 
+pytest.importorskip("librosa")
+
 
 def table_rows(data, name):
     with (data / "tables" / name).open() as file:

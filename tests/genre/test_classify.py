@@ -2,6 +2,8 @@ import csv
 import io
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ import taalash
 from taalash import demo
 from taalash.audio import AudioArray
 from taalash.encoders.recipe import Recipe
+from tests.conftest import ON_WINDOWS
 from tests.media import save
 from tests.released import V1
 
@@ -43,7 +46,13 @@ def test_bad_files_get_error_rows_and_the_run_goes_on(cli, track, tmp_path):
     rows = cli("classify", tmp_path, tmp_path / "missing.mp3", *MODEL, "--format", "jsonl", status=1).rows
     rows = {Path(row["path"]).name: row for row in rows}
     assert rows.pop("z.wav")["scores"]
-    causes = {"empty": "is empty", "text": "not audio", "random": "not audio", "nan": "NaN", "missing": "No such"}
+    causes = {
+        "empty": "is empty",
+        "text": "not audio",
+        "random": "not audio",
+        "nan": "NaN",
+        "missing": "cannot be read",
+    }
     assert len(rows) == len(causes)
     for name, row in rows.items():
         assert row["status"] == "error"
@@ -61,6 +70,7 @@ def test_an_unreadable_file_names_the_cause(track, monkeypatch):
     assert "Permission denied" in model.classify(track).error
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="Windows forbids these names")
 def test_odd_names_stay_text(cli, track, tmp_path):
     for name in NAMES:
         shutil.copy(track, tmp_path / name)
@@ -115,9 +125,9 @@ def test_the_demo(cli, tmp_path):
     assert "jhaptaal, 10 matras" in cli("demo", tmp_path / "demo").stdout
 
 
-def test_classifying_imports_nothing_heavy(cli, track):
-    imports = cli("classify", track, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+def test_classifying_imports_nothing_heavy(track):
+    run = "import atexit, sys, taalash.cli; atexit.register(lambda: print(*sys.modules)); taalash.cli.main()"
+    loaded = set(subprocess.check_output([sys.executable, "-c", run, "classify", track], encoding="utf-8").split())
     assert "numpy" in loaded
     assert not loaded & {"librosa", "matplotlib", "onnx", "scipy", "sklearn", "torch"}
 

@@ -69,6 +69,7 @@ def test_the_export_says_what_it_leaves_out(library, music, made_classes, caplog
 
 
 def test_training_on_the_labels_and_scoring_with_the_result_decode_nothing(home, made_classes, in_process, monkeypatch):
+    pytest.importorskip("librosa")
     library = Library()
     library.scan(made_classes, "indian")
     library.label(made_classes / "dance", genre="club")

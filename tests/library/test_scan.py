@@ -18,6 +18,7 @@ from taalash.core.executors import TimedOut
 from taalash.library import Library, Query, ScanOptions
 from taalash.library.contents import read_contents
 from taalash.library.places import Stamp
+from tests.conftest import ON_WINDOWS
 from tests.library.conftest import counts, names
 
 
@@ -94,6 +95,7 @@ def test_a_missing_or_empty_root_deletes_nothing(library, music):
     assert counts(library.scan(music, options=ScanOptions(forget_missing=True))) == {"removed": 4}
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="links need a privilege on Windows")
 def test_a_link_to_a_drive_that_is_away_deletes_nothing(library, music, tmp_path):
     drive = (music / "keyboard").rename(tmp_path / "drive")
     (music / "keyboard").symlink_to(drive)
@@ -203,11 +205,11 @@ def test_a_trial_changes_nothing(library, music, made_classes):
 
 
 def test_the_only_copy_of_a_model_outlives_a_change_of_model(library, made_model, tmp_path):
-    library.use_model("indian")
+    library.use_model("quick")
     assert not list(library.folder.glob("model-*"))
     library.use_model(shutil.copy(made_model, tmp_path / "mine.taalash"))
     (tmp_path / "mine.taalash").unlink()
-    library.use_model("indian")
+    library.use_model("quick")
     [kept] = library.folder.glob("model-*")
     assert taalash.load_model(kept).labels == ("dance", "keyboard")
 

@@ -14,6 +14,7 @@ from taalash.core.errors import AudioError, LibraryError, UsageError
 from taalash.core.results import Analysed, Result
 from taalash.library import Library, Order, Query, m3u8, records
 from taalash.library.queries import open_index
+from tests.conftest import ON_WINDOWS
 from tests.library.conftest import names
 
 
@@ -36,6 +37,7 @@ def test_searched_text_stays_text(library, text):
     assert library.find(Query(text=text)) == library.find(Query(genres=[text])) == []
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="Windows forbids these names")
 def test_odd_names_are_found_and_listed(library, music, cli):
     odd = ["Café ठुमरी.wav", "line\nbreak.wav", os.fsdecode(b"\xff.wav"), "#1.wav"]
     for name, track in zip(odd, library.find(), strict=True):
@@ -102,7 +104,7 @@ def test_labels_outlive_moves_deletion_and_the_index(library, music, made_model,
     (tmp_path / "out.wav").rename(music / "back.wav")
     library.scan(music)
     (library.folder / "index.sqlite").unlink()
-    assert f"{music}/back.wav,mine" in library.labels_manifest()
+    assert f"{music / 'back.wav'},mine" in library.labels_manifest()
     library.scan(music, made_model)
     assert names(library.find(Query(labelled=True))) == ["back.wav"]
 

@@ -22,13 +22,13 @@ from taalash.tala.render import render_theka
 from taalash.web.app import create_app
 from taalash.web.server import listen, server_for
 from taalash.web.settings import Settings
-from tests.conftest import DATA
+from tests.conftest import DATA, ON_WINDOWS
 from tests.media import noise, save
 from tests.web.lesson import make_lesson
 
 MODEL = "quick"
 RATE = demo.RATE
-MARKUP = "<img src=x onerror=alert(1)>"
+MARKUP = "&lt;img&gt;" if ON_WINDOWS else "<img src=x onerror=alert(1)>"  # it is also a file's name
 FORM_START = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.wav"\r\n\r\n'
 
 
@@ -66,7 +66,7 @@ def begin_upload(client, length):
 
 def ids(library):
     """Each track's id by its file's name."""
-    return {track.path.rpartition("/")[2]: track.id for track in library.find()}
+    return {Path(track.path).name: track.id for track in library.find()}
 
 
 def eventually(condition, seconds=120):

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -20,6 +21,7 @@ from taalash.library.queries import open_index
 from taalash.models.memory import recognise
 from taalash.web import playback
 from taalash.web.keys import keyed_labels
+from tests.conftest import ON_WINDOWS
 from tests.media import save
 from tests.web.conftest import MARKUP, MODEL, begin_upload, eventually, finished_job, ids, post, serving
 
@@ -30,7 +32,7 @@ def seconds_of(content):
 
 
 def names(response):
-    return [track["path"].rpartition("/")[2] for track in response.json()["tracks"]]
+    return [Path(track["path"]).name for track in response.json()["tracks"]]
 
 
 @pytest.mark.parametrize(("address", "call"), [("/api/classify", "classify"), ("/api/tala", "find_tala")])
@@ -164,6 +166,7 @@ def test_old_conversions_make_room(home, music, monkeypatch):
     assert [path.exists() for path in kept] == [False, True]
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="needs a link, and a name that is not text")
 def test_only_the_audio_of_indexed_files_is_served(library, music, tmp_path):
     odd, swapped, gone = (tmp_path / name for name in (os.fsdecode(b"caf\xe9\n.wav"), "swapped.wav", "gone.wav"))
     for path in (odd, swapped, gone):
@@ -253,8 +256,9 @@ def test_the_command_scans_and_serves_a_model_and_leaves_nothing_running(home, m
             workers = psutil.Process(server.pid).children()
             unfinished = begin_upload(client, 1000)
         finally:
-            server.send_signal(signal.SIGINT)
+            # On Windows, a Ctrl-C would reach this process too.
+            server.send_signal(signal.SIGTERM if ON_WINDOWS else signal.SIGINT)
         with unfinished:
-            assert (server.stderr.read(), server.wait(30)) == ("", 0)
+            assert (server.stderr.read(), server.wait(30)) == ("", 1 if ON_WINDOWS else 0)
     assert workers
     eventually(lambda: not any(worker.is_running() for worker in workers), 10)
