@@ -9,6 +9,7 @@ import pytest
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ON_WINDOWS = sys.platform == "win32"
+NO_SUCH_FILE = "it cannot be read" if ON_WINDOWS else "No such file"  # Windows and Wine word it differently
 # As the command line does: tests run side by side, and BLAS threads would fight over the cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 if ON_WINDOWS:

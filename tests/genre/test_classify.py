@@ -13,7 +13,7 @@ import taalash
 from taalash import demo
 from taalash.audio import AudioArray
 from taalash.encoders.recipe import Recipe
-from tests.conftest import ON_WINDOWS
+from tests.conftest import NO_SUCH_FILE, ON_WINDOWS
 from tests.media import save
 from tests.released import V1
 
@@ -46,13 +46,7 @@ def test_bad_files_get_error_rows_and_the_run_goes_on(cli, track, tmp_path):
     rows = cli("classify", tmp_path, tmp_path / "missing.mp3", *MODEL, "--format", "jsonl", status=1).rows
     rows = {Path(row["path"]).name: row for row in rows}
     assert rows.pop("z.wav")["scores"]
-    causes = {
-        "empty": "is empty",
-        "text": "not audio",
-        "random": "not audio",
-        "nan": "NaN",
-        "missing": "cannot be read",
-    }
+    causes = {"empty": "is empty", "text": "not audio", "random": "not audio", "nan": "NaN", "missing": NO_SUCH_FILE}
     assert len(rows) == len(causes)
     for name, row in rows.items():
         assert row["status"] == "error"

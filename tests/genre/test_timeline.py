@@ -9,6 +9,7 @@ import pytest
 
 import taalash
 from taalash import demo
+from tests.conftest import NO_SUCH_FILE
 from tests.media import noise, save
 from tests.released import V1
 
@@ -64,7 +65,7 @@ def test_silent_short_and_bad_recordings(cli, tmp_path):
     silent = taalash.timeline(np.zeros(10 * RATE), MODEL, sample_rate=RATE)
     assert (silent.status, [(one.end, one.status) for one in silent.sections]) == ("not_music", [(10, "not_music")])
     assert taalash.timeline(np.ones(1000), MODEL, sample_rate=RATE).status == "too_short"
-    assert "it cannot be read" in cli("classify", tmp_path / "a.mp3", "--timeline", status=1).stdout
+    assert NO_SUCH_FILE in cli("classify", tmp_path / "a.mp3", "--timeline", status=1).stdout
     assert cli("classify", "-", "--format", "jsonl", input="junk" * 99, status=1).rows[0]["status"] == "error"
 
 

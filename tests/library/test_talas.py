@@ -41,7 +41,8 @@ def test_only_what_may_be_north_indian_gets_a_tala_and_keeps_it(library, music, 
     library.set_label(rupak, "carnatic")
     assert library.get(rupak).tala is None and library.find(Query(talas=["rupak"])) == []
     assert library.set_label(rupak, "Lucknow gharana").tala == library.set_label(rupak, None).tala == "rupak"
-    library.use_model("quick")
+    pytest.importorskip("librosa")
+    library.use_model("indian")
     library.scan(rupak)
     assert library.talas() == {"rupak": 1}
 
@@ -64,8 +65,8 @@ def test_a_family_is_enough_and_a_theka_speaks_against_carnatic(library, music, 
 def test_the_users_thekas_are_kept_and_a_faulty_file_replaces_nothing(library, tmp_path):
     (path := tmp_path / "thekas.toml").write_text(MATTA)
     library.use_thekas(path)
-    path.write_text(MATTA + "# edited\n")
-    assert library.thekas().splitlines()[-1] == "# edited"
+    path.write_text(MATTA + "# edited\n", newline="\n")
+    assert library.thekas().endswith("# edited\n")
     path.write_text("[matta]\ntheka = 3\n")
     with pytest.raises(UsageError, match=r"thekas\.toml.*line 2"):
         library.use_thekas(path)
