@@ -1,4 +1,4 @@
-"""The recordings, real and made, on which the later stages are fitted. None has a known tala."""
+"""The recordings, real and made, on which the later stages are fitted. No real one has a known tala."""
 
 from dataclasses import replace
 from functools import partial

@@ -45,7 +45,7 @@ def copies(detector, encoders, studio, data, work, deadline):
         return case_of(name, name, "made tune", recoloured(synthesise_melody(COPY_SECONDS, rng, pulse=pulse), rng))
 
     def made_khayal(number):
-        """Nearly all our Hindustani recordings are of instruments, and nearly all our Carnatic ones have a singer."""
+        """Few of our Hindustani recordings are known to have a singer, and singing must not count as Carnatic."""
         rng, voices = np.random.default_rng((11, number)), [path for path in stems(data) if "voice" in path.stem]
         voice = read_audio(path := voices[number % len(voices)], RATE)
         if rng.random() < 0.7:

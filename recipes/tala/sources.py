@@ -16,7 +16,10 @@ def rows_of(manifest):
 
 
 def devotional(data, *, for_training):
-    """The bhajans, ghazals, keertans and qawwalis. Two collections, which hold 40 of the 65, are kept to measure."""
+    """The bhajans, ghazals, keertans and qawwalis. Two collections, which hold 40 of the 65, are kept to measure.
+
+    `cases.real_recordings` lends five of those 40 to the model of the tradition alone.
+    """
     rows = [row for row in rows_of(data / "indian-songs/labels.csv") if row["label"] in DEVOTIONAL]
     return [row for row in rows if (row["group"] not in SCORED_COLLECTIONS) == for_training]
 
